@@ -1,0 +1,3 @@
+from qwarden.cli import app
+
+app(prog_name="qwarden")

@@ -1,0 +1,27 @@
+"""The command line. Each command imports its job when it runs, so that `--help` stays quick."""
+
+from typing import Annotated
+
+import typer
+
+from qwarden import __version__
+from qwarden.cli import water
+from qwarden.cli.terminal import new_app
+
+app = new_app("How far can someone who stands between a learner and its world steer it?")
+app.add_typer(water.app, name="water")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"qwarden {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _main(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass

@@ -1,0 +1,62 @@
+"""What every command shares: errors, progress, and the choice between words and JSON."""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+import typer
+
+from qwarden.errors import InputError
+from qwarden.progress import Progress, silent
+from qwarden.results import to_json
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else, on stdout.")]
+
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def new_app(summary: str) -> typer.Typer:
+    # Plain help spares the import of Rich, which would double the time of --help.
+    return typer.Typer(
+        help=summary, no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
+    )
+
+
+@contextmanager
+def running() -> Iterator[Progress]:
+    """Wrap a command's work: draw its progress on stderr, and turn bad input into a message and exit status 2."""
+    try:
+        with _progress_bar() as progress:
+            yield progress
+    except (InputError, OSError) as error:
+        print(_printable(f"Error: {error}"), file=sys.stderr)
+        raise typer.Exit(2) from None
+
+
+def show(result: Any, words: str, *, as_json: bool) -> None:
+    print(to_json(result) if as_json else _printable(words))
+
+
+def _printable(text: str) -> str:
+    """Names come from users' files, and must not drive the terminal."""
+    return _CONTROL_CHARACTERS.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Progress]:
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TimeElapsedColumn(),
+    )
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("Starting", total=1.0)
+        yield lambda stage, done: bar.update(task, description=stage, completed=done)
