@@ -29,15 +29,15 @@ def column_key(name: str) -> str:
     return "".join(letter for letter in unicodedata.normalize("NFKD", name).casefold() if letter.isalnum())
 
 
-def read_table(path: Path, *, is_header: IsHeader) -> pd.DataFrame:
+def read_table(path: Path, *, is_header: IsHeader, needs: str = "a column that is needed") -> pd.DataFrame:
     """The rows under the first one that `is_header` accepts, as stripped text, without the empty ones.
 
     The index holds the row numbers that a spreadsheet shows. `attrs` tells `parse_numbers` how the
-    file as a whole writes its numbers.
+    file as a whole writes its numbers. `needs` words what a file with no such row lacks.
     """
     check_file(path)
     read = _read_workbook if path.suffix.lower() in WORKBOOK_SUFFIXES else _read_delimited
-    return read(path, is_header)
+    return read(path, is_header, needs)
 
 
 def check_file(path: Path) -> None:
@@ -58,7 +58,7 @@ def _cell_text(cell: object) -> str:
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell).strip()
 
 
-def _read_workbook(path: Path, is_header: IsHeader) -> pd.DataFrame:
+def _read_workbook(path: Path, is_header: IsHeader, needs: str) -> pd.DataFrame:
     require_extra("water", "python_calamine")
     from python_calamine import CalamineError
 
@@ -69,7 +69,7 @@ def _read_workbook(path: Path, is_header: IsHeader) -> pd.DataFrame:
     heads = {name: as_text(sheet.head(_HEAD_ROWS)).to_numpy().tolist() for name, sheet in sheets.items()}
     found = {name: row for name, head in heads.items() if (row := _header_row(head, is_header)) is not None}
     if not found:
-        raise _no_header(path, heads.values())
+        raise _no_header(path, heads.values(), needs)
     if len(found) > 1:
         raise InputError(
             f"{path.name} has such a table on {len(found)} sheets ({', '.join(map(str, found))}). "
@@ -81,7 +81,7 @@ def _read_workbook(path: Path, is_header: IsHeader) -> pd.DataFrame:
     return table
 
 
-def _read_delimited(path: Path, is_header: IsHeader) -> pd.DataFrame:
+def _read_delimited(path: Path, is_header: IsHeader, needs: str) -> pd.DataFrame:
     decoded = from_bytes(path.read_bytes()).best()
     if decoded is None:
         raise InputError(f"{path.name} is not a text file. Save it as CSV or as an Excel workbook.")
@@ -89,7 +89,7 @@ def _read_delimited(path: Path, is_header: IsHeader) -> pd.DataFrame:
     heads = {separator: list(_rows(path, stream, separator, _HEAD_ROWS)) for separator in _SEPARATORS}
     found = {mark: row for mark, head in heads.items() if (row := _header_row(head, is_header)) is not None}
     if not found:
-        raise _no_header(path, heads.values())
+        raise _no_header(path, heads.values(), needs)
     separator = max(found, key=lambda mark: len(heads[mark][found[mark]]))
     row, head = found[separator], heads[separator]
 
@@ -131,19 +131,11 @@ def _header_row(head: Rows, is_header: IsHeader) -> int | None:
     return next((number for number, row in enumerate(head) if any(row) and is_header(row)), None)
 
 
-def _no_header(path: Path, heads: Iterable[Rows]) -> InputError:
+def _no_header(path: Path, heads: Iterable[Rows], needs: str) -> InputError:
     fullest = max(([cell for cell in row if cell] for head in heads for row in head), key=len, default=[])
     if not fullest:
         return InputError(f"{path.name} is empty.")
-    return NoHeader(f"{path.name} lacks a column that is needed. Its columns are: {', '.join(fullest)[:600]}.", fullest)
-
-
-class NoHeader(InputError):
-    """No row was accepted as the header. `columns` is the likeliest, so that a caller can say what it lacks."""
-
-    def __init__(self, message: str, columns: Sequence[str] = ()) -> None:
-        super().__init__(message)
-        self.columns = columns
+    return InputError(f"{path.name} lacks {needs}. Its columns are: {', '.join(fullest)[:600]}.")
 
 
 def _under_header(cells: pd.DataFrame, *, first_row: int) -> pd.DataFrame:

@@ -1,0 +1,68 @@
+"""Breaks in order of time, their windows, and which of them are still leaking."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+import numpy as np
+
+from qwarden.water.repairs import Status
+
+RECENT_DAYS = 7
+DAY = np.timedelta64(86_400, "s")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Breaks:
+    """Each array has one entry per break. What is not known is NaN or NaT."""
+
+    time: np.ndarray
+    place: np.ndarray  # the zone, counted from 0
+    row: np.ndarray  # in the user's file
+    point: np.ndarray  # (breaks, 2) longitude and latitude
+    status: np.ndarray
+    repaired: np.ndarray
+    hours: np.ndarray  # that the repair took
+    cost: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    def __getitem__(self, which: slice | np.ndarray) -> Self:
+        return type(self)(**{array.name: getattr(self, array.name)[which] for array in fields(self)})
+
+    def known_at(self, moment: np.datetime64) -> Self:
+        """The log as it stood then: without later breaks, or the outcome of later repairs."""
+        known = self[self.time <= moment]
+        under_way = known.repaired > moment
+        return replace(
+            known,
+            status=np.where(under_way, Status.OPEN, known.status),
+            hours=np.where(under_way, np.nan, known.hours),
+            cost=np.where(under_way, np.nan, known.cost),
+        )
+
+    def steady_end(self) -> int:
+        """How many breaks come before the last few strays, which follow a silence far beyond any other."""
+        gaps = np.diff(self.time[-200:]) / DAY
+        if len(gaps) >= 30:
+            strays = np.flatnonzero(gaps[-5:] > max(180, 10 * gaps[:-5].max()))
+            if len(strays):
+                return len(self) - 5 + int(strays[0])
+        return len(self)
+
+    def leaks_at(self, moment: np.datetime64) -> tuple[np.ndarray, np.ndarray]:
+        """Which breaks are open, and which are recent with their repair state unknown."""
+        dated = ~np.isnat(self.repaired)
+        unsettled = (self.status == Status.UNKNOWN) & ~(self.repaired <= moment)
+        is_open = (self.status == Status.OPEN) | (unsettled & (dated | (dated.mean() > 0.5)))
+        return is_open, unsettled & ~is_open & (self.time > moment - RECENT_DAYS * DAY)
+
+
+def windows(records: int, size: int, step: int | None = None) -> list[slice]:
+    """Windows of `size` records, of which the last may be partial. A `step` below `size` makes them slide."""
+    step = step or size
+    return [slice(start, min(start + size, records)) for start in range(0, max(records - size, 0) + step, step)]
+
+
+def end_of_day(moment: object) -> np.datetime64:
+    return np.array(moment, dtype="datetime64[D]")[()] + DAY - np.timedelta64(1, "s")

@@ -1,0 +1,81 @@
+"""A city: its zones and its breaks, as known on one date. Every water job starts from one."""
+
+from dataclasses import dataclass
+from datetime import date
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from qwarden.errors import InputError
+from qwarden.water.breaks import DAY, Breaks, end_of_day
+from qwarden.water.columns import Columns
+from qwarden.water.log import Records, read_log
+from qwarden.water.names import some
+from qwarden.water.zones import Zones, read_zones
+
+File = str | PathLike[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class City:
+    zones: Zones
+    breaks: Breaks
+    as_of: date
+    as_of_given: bool
+    records: Records
+    columns: dict[str, str]  # the column taken for each role
+    files: tuple[Path, ...]  # that were read, the log first
+    warnings: tuple[str, ...]
+
+
+def read_city(
+    log: File,
+    zones: File | None = None,
+    *,
+    links: File | None = None,
+    columns: Columns | None = None,
+    name_field: str | None = None,
+    crs: str | None = None,
+    zones_crs: str | None = None,
+    log_layer: str | None = None,
+    zones_layer: str | None = None,
+    day_first: bool | None = None,
+    as_of: date | None = None,
+) -> City:
+    """Read a break log with its zones. Without `as_of`, the city stands as on the day of its last break."""
+    zones_file, links_file = (Path(file) if file else None for file in (zones, links))
+    areas = read_zones(zones_file, links_file, name_field=name_field, crs=zones_crs, layer=zones_layer)
+    read = read_log(Path(log), areas, columns=columns or Columns(), crs=crs, day_first=day_first, layer=log_layer)
+    breaks, records = read.breaks, read.records
+    if as_of:
+        if breaks.time[0] > (moment := end_of_day(as_of)):
+            raise InputError(f"The log starts on {day_of(breaks.time[0])}, after --as-of {as_of}.")
+        records = records.without("after the as-of date", breaks.row[breaks.time > moment])
+        breaks = breaks.known_at(moment)
+    return City(
+        zones=areas,
+        breaks=breaks,
+        as_of=as_of or day_of(breaks.time[-1]),
+        as_of_given=as_of is not None,
+        records=records,
+        columns=read.columns | ({"zone names": areas.name_field} if areas.name_field else {}),
+        files=tuple(Path(file) for file in (log, zones, links) if file),
+        warnings=(*areas.warnings, *read.warnings, *_stray_dates(breaks)),
+    )
+
+
+def day_of(moment: np.datetime64) -> date:
+    return moment.astype("datetime64[D]").item()
+
+
+def _stray_dates(breaks: Breaks) -> list[str]:
+    """A mistyped year at the end of a log would move the whole plan to that year."""
+    end = breaks.steady_end()
+    if end == len(breaks):
+        return []
+    last, years = day_of(breaks.time[end - 1]), (breaks.time[end] - breaks.time[end - 1]) / DAY / 365
+    return [
+        f"The log runs to {last}, and then after {years:.1f} years has only row {some(breaks.row[end:])}. "
+        f"If that date is mistyped, mend it or give --as-of {last}."
+    ]

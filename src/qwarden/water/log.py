@@ -1,0 +1,209 @@
+"""Read a break log. Every row is used, or counted under a reason with its row number."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import shapely
+from pyproj import CRS
+
+from qwarden.errors import InputError, suggest
+from qwarden.tables import parse_dates, parse_numbers, read_table, shown_day_first
+from qwarden.water.breaks import Breaks
+from qwarden.water.columns import Columns, find_columns, is_log_header
+from qwarden.water.layers import MAP_SUFFIXES, parse_crs, read_layer
+from qwarden.water.locate import NOWHERE, locate
+from qwarden.water.names import Names, name_key, some, words
+from qwarden.water.repairs import Status, parse_hours, parse_status
+from qwarden.water.zones import Zones
+
+MAX_RECORDS = 2_000_000
+_ID_WORDS = {"id", "objectid", "fid", "ticket", "reference", "ref", "workorder"}
+
+
+@dataclass(frozen=True)
+class Records:
+    """What became of the rows of a log."""
+
+    read: int
+    used: int
+    dropped: dict[str, int]
+    dropped_rows: dict[str, tuple[int, ...]]
+
+    def without(self, reason: str, rows: np.ndarray) -> "Records":
+        if not len(rows):
+            return self
+        listed = self.dropped_rows | {reason: tuple(sorted(rows.tolist()))}
+        return Records(self.read, self.used - len(rows), self.dropped | {reason: len(rows)}, listed)
+
+
+@dataclass(frozen=True)
+class Log:
+    breaks: Breaks
+    records: Records
+    columns: dict[str, str]
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Placing:
+    place: np.ndarray  # (rows,) a zone or NOWHERE
+    point: np.ndarray  # (rows, 2)
+    columns: Columns  # with only those that were used
+    warnings: tuple[str, ...] = ()
+
+
+def read_log(
+    path: Path,
+    zones: Zones,
+    *,
+    columns: Columns,
+    crs: str | None = None,
+    day_first: bool | None = None,
+    layer: str | None = None,
+) -> Log:
+    table, geometry, declared = _read_rows(path, columns, layer)
+    if not 0 < len(table) <= MAX_RECORDS:
+        raise InputError(f"{path.name} has {len(table):,} records. It must have from 1 to {MAX_RECORDS:,}.")
+    taken = find_columns(table, columns)
+    if columns.zone and not columns.x:
+        geometry, taken = None, replace(taken, x=None, y=None)
+    elif geometry is not None and not columns.x:
+        taken = replace(taken, x=None, y=None)
+    elif taken.x:
+        geometry, declared = np.column_stack([parse_numbers(table[axis]) for axis in (taken.x, taken.y)]), None
+    placing = _place(table, geometry, parse_crs(crs) if crs else declared, taken, zones)
+    breaks = _parse_breaks(table, placing, day_first)
+
+    has_point = ~np.isnan(breaks.point[:, 0])
+    has_name = (table[placing.columns.zone] != "").to_numpy() if placing.columns.zone else False
+    faults = {
+        "no readable date": np.isnat(breaks.time),
+        "outside the zones": (breaks.place == NOWHERE) & has_point,
+        "unknown zone": (breaks.place == NOWHERE) & has_name,
+        "no location": breaks.place == NOWHERE,
+        "cancelled": breaks.status == Status.CANCELLED,
+        "repeated": _repeats(table, breaks.point),
+    }
+    records, keep = Records(len(table), len(table), {}, {}), np.ones(len(table), dtype=bool)
+    for reason, faulty in faults.items():
+        records = records.without(reason, breaks.row[keep & faulty])
+        keep &= ~faulty
+    if not records.used:
+        counts = (f"{count:,} {reason}" for reason, count in records.dropped.items())
+        raise InputError(f"No row of {path.name} can be used: {', '.join(counts)}. Columns taken: {taken.taken()}.")
+
+    named = placing.columns.taken() | ({"point": "geometry"} if has_point.any() and not taken.x else {})
+    warnings = (*placing.warnings, *_doubts(table, breaks, taken, records))
+    return Log(in_order(breaks[keep], zones.names), records, named, warnings)
+
+
+def in_order(breaks: Breaks, names: Names) -> Breaks:
+    """By time, and then by a hash of the record, so that the order of the rows never matters."""
+    parsed = pd.DataFrame(
+        {
+            "time": breaks.time.astype(np.int64),
+            "place": pd.util.hash_array(np.array([name_key(name) for name in names], dtype=object))[breaks.place],
+            # Rounded, since a spreadsheet that saves the file again drops the last digits.
+            **dict(enumerate(np.nan_to_num(breaks.point.T).round(6))),
+            "hours": np.nan_to_num(breaks.hours, nan=-1).round(3),
+            "cost": np.nan_to_num(breaks.cost, nan=-1).round(2),
+        }
+    )
+    # Numbering the twins scatters them. Side by side, one would give away the next to the forecast.
+    parsed["twin"] = parsed.groupby(pd.util.hash_pandas_object(parsed, index=False)).cumcount()
+    return breaks[np.lexsort((pd.util.hash_pandas_object(parsed, index=False), breaks.time))]
+
+
+def _read_rows(path: Path, columns: Columns, layer: str | None) -> tuple[pd.DataFrame, np.ndarray | None, CRS | None]:
+    if path.suffix.lower() not in MAP_SUFFIXES:
+        needs = "a date and a place by their usual names (give --date-column, and --x-column and --y-column or --zone-column)"
+        return read_table(path, is_header=lambda row: is_log_header(row, columns), needs=needs), None, None
+    found = read_layer(path, kind="Point", name=layer, option="--log-layer")
+    points = shapely.point_on_surface(found.shapes)
+    points[shapely.is_empty(points)] = None
+    return found.fields, np.column_stack([shapely.get_x(points), shapely.get_y(points)]), found.crs
+
+
+def _place(table: pd.DataFrame, xy: np.ndarray | None, crs: CRS | None, columns: Columns, zones: Zones) -> _Placing:
+    """By point where there is one, and otherwise by name."""
+    place, point = np.full(len(table), NOWHERE), np.full((len(table), 2), np.nan)
+    # Exports write (0, 0) for an address that could not be found.
+    given = np.zeros(len(table), dtype=bool) if xy is None else np.isfinite(xy).all(axis=1) & xy.any(axis=1)
+    if xy is None or zones.shapes is None or not given.any():
+        if columns.zone is None:
+            remedy = "--zone-column" if zones.shapes is None else "--x-column and --y-column, or --zone-column"
+            raise InputError(f"No place was found for any break. Give {remedy}: {some(table.columns, 30)}.")
+        place = _by_name(table[columns.zone], zones.names)
+        unknown = sorted(set(table[columns.zone][place == NOWHERE]) - {""})
+        hints = [f"The log names an unknown zone {name!r}. {suggest(name, zones.names)}" for name in unknown[:3]]
+        if hints and (place == NOWHERE).all():
+            raise InputError(f"{hints[0]} None of its names fits: check --zone-column and --name-field.")
+        return _Placing(place, point, replace(columns, x=None, y=None), tuple(hints))
+
+    place[given], point[given], swapped = locate(xy[given, 0], xy[given, 1], crs, zones.shapes)
+    warnings = ("Latitude and longitude (y and x) were swapped in the log, and were turned back.",) if swapped else ()
+    if columns.zone and not given.all() and not zones.names.shared:
+        named, inside = _by_name(table[columns.zone], zones.names), place != NOWHERE
+        compared = inside & (table[columns.zone] != "").to_numpy()
+        # A column called "district" may be about other districts than these.
+        if (named == place)[compared].sum() >= 0.8 * compared.sum():
+            return _Placing(np.where(given, place, named), point, columns, warnings)
+    return _Placing(place, point, replace(columns, zone=None), warnings)
+
+
+def _by_name(column: pd.Series, names: Names) -> np.ndarray:
+    places = {cell: names.match(cell) if cell else None for cell in column.unique()}
+    return np.array([NOWHERE if places[cell] is None else places[cell] for cell in column.tolist()])
+
+
+def _parse_breaks(table: pd.DataFrame, placing: _Placing, day_first: bool | None) -> Breaks:
+    columns, blank = placing.columns, pd.Series("", index=table.index, dtype=object)
+    dates, repairs, status, duration, cost = (
+        table[name] if name else blank
+        for name in (columns.date, columns.repair, columns.status, columns.duration, columns.cost)
+    )
+    if columns.time:
+        dates = dates.where(dates.str.contains(":") | (table[columns.time] == ""), dates + " " + table[columns.time])
+    if day_first is None:
+        day_first = shown_day_first(pd.concat([dates, repairs]))
+    time, repaired = (parse_dates(column, day_first=day_first).to_numpy() for column in (dates, repairs))
+    hours = parse_hours(duration) if columns.duration else (repaired - time) / np.timedelta64(1, "h")
+    money = parse_numbers(cost).to_numpy()
+    return Breaks(
+        time=time,
+        place=placing.place,
+        row=table.index.to_numpy(),
+        point=placing.point,
+        status=parse_status(status),
+        repaired=repaired,
+        hours=np.where(hours >= 0, hours, np.nan),
+        cost=np.where(money >= 0, money, np.nan),
+    )
+
+
+def _repeats(table: pd.DataFrame, point: np.ndarray) -> np.ndarray:
+    """Rows equal to an earlier one in every cell, where a point or an id shows that it is the same break."""
+    ids = [name for name in table.columns if _ID_WORDS & set(words(name)) and "zone" not in words(name)]
+    identified = ~np.isnan(point[:, 0]) | (table[ids].to_numpy() != "").any(axis=1)
+    return identified & table.assign(_lon=point[:, 0], _lat=point[:, 1]).duplicated().to_numpy()
+
+
+def _doubts(table: pd.DataFrame, breaks: Breaks, columns: Columns, records: Records) -> list[str]:
+    doubts = [
+        f"{count:,} of {records.read:,} rows were left out ({reason}). Check the files and the columns taken."
+        for reason, count in records.dropped.items()
+        if count > records.read / 5
+    ]
+    unread = {
+        columns.status: breaks.status == Status.UNKNOWN,
+        columns.repair: np.isnat(breaks.repaired),
+        columns.duration: np.isnan(breaks.hours),
+        columns.cost: np.isnan(breaks.cost),
+    }
+    for name, missing in unread.items():
+        if name and len(cells := table[name][missing & (table[name] != "")]):
+            examples = some(map(repr, sorted(set(cells))), 3)
+            doubts.append(f"Column {name!r} was taken as blank in {len(cells):,} of its rows, which hold {examples}.")
+    return doubts
