@@ -21,7 +21,7 @@ class Columns:
     y: str | None = None
     zone: str | None = None
     status: str | None = None
-    repair: str | None = None  # the date of the repair
+    repair: str | None = None  # the date of the repair; one that holds no dates is taken as its duration
     duration: str | None = None  # of the repair
     cost: str | None = None
 
@@ -101,6 +101,8 @@ def named_column(table: pd.DataFrame, name: str) -> str:
 def find_columns(table: pd.DataFrame, given: Columns) -> Columns:
     """The caller's choices, completed by the usual names. A date column must also hold dates."""
     found = {role: named_column(table, name) for role, name in given.taken().items()}
+    if "repair" in found and "duration" not in found and not _holds("repair", table[found["repair"]]):
+        found["duration"] = found.pop("repair")
     for role in _USUAL:
         if role not in found:
             free = [name for name in table.columns if name not in found.values()]

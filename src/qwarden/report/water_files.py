@@ -1,0 +1,131 @@
+"""A plan as CSV for Excel, and as GeoJSON for QGIS."""
+
+import csv
+import json
+from collections.abc import Iterable, Sequence
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+import shapely
+
+from qwarden.errors import InputError
+from qwarden.results import write_text
+from qwarden.water import Backtest, Plan
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def write_all(texts: dict[Path, str], inputs: Sequence[Path]) -> None:
+    """Write the files, unless one of them would take the place of an input."""
+    for path in texts:
+        if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
+            raise InputError(f"{path} is one of the input files, and would be overwritten. Write somewhere else.")
+    for path, text in texts.items():
+        write_text(path, text)
+
+
+def forecast_csv(plan: Plan) -> str:
+    rows = _zone_rows(plan)
+    return _csv(list(rows[0]), (row.values() for row in rows))
+
+
+def route_csv(plan: Plan) -> str:
+    return _csv(("step", "zone"), enumerate(plan.route or (), start=1))
+
+
+def isolations_csv(plan: Plan) -> str:
+    closures = [
+        (rank, step.zone, "isolate", step.reason, "; ".join(step.cuts_off), "; ".join(step.cuts_off_together))
+        for rank, step in enumerate(plan.isolate, start=1)
+    ]
+    kept = [(None, held.zone, f"held back: {held.why}", held.reason, None, None) for held in plan.held_back]
+    return _csv(("rank", "zone", "advice", "reason", "cuts_off", "cuts_off_together"), [*closures, *kept])
+
+
+def dropped_csv(plan: Plan) -> str:
+    dropped = sorted((row, reason) for reason, rows in plan.records.dropped_rows.items() for row in rows)
+    return _csv(("row", "reason"), dropped)
+
+
+def backtest_csv(result: Backtest) -> str:
+    names = list(result.city.zones.names)
+    rows = (
+        (window, zone, expected)
+        for window, forecast in enumerate(result.expected)
+        for zone, expected in zip(names, forecast.tolist(), strict=True)
+    )
+    return _csv(("window", "zone", "expected"), rows)
+
+
+def zones_geojson(plan: Plan) -> str:
+    return _geojson((_shape(plan, row["zone"]), row) for row in _zone_rows(plan))
+
+
+def route_geojson(plan: Plan) -> str:
+    """A line through the route's zones. The file is written even with no route, so that no old one is left."""
+    if not plan.route:
+        return _geojson([])
+    stops = shapely.point_on_surface([_shape(plan, zone) for zone in plan.route])
+    line = shapely.LineString(stops) if len(stops) > 1 else stops[0]
+    return _geojson(
+        [(line, {"from": plan.route[0], "to": plan.destination, "cost": plan.route_cost, "schematic": True})]
+    )
+
+
+def _shape(plan: Plan, zone: str) -> shapely.Geometry:
+    assert plan.city.zones.shapes is not None
+    return plan.city.zones.shapes[plan.city.zones.names.find(zone)]
+
+
+def _zone_rows(plan: Plan) -> list[dict[str, Any]]:
+    marks = dict.fromkeys(plan.safe, "safe") | dict.fromkeys(plan.dangerous, "dangerous")
+    steps = {zone: step for step, zone in enumerate(plan.route or (), start=1)}
+    ranks = {step.zone: rank for rank, step in enumerate(plan.isolate, start=1)}
+    return [
+        {
+            "zone": row.zone,
+            "expected": round(row.expected, 4),
+            "low": row.low,
+            "high": row.high,
+            "next_year": row.next_year and round(row.next_year.expected, 2),
+            "next_year_low": row.next_year and row.next_year.low,
+            "next_year_high": row.next_year and row.next_year.high,
+            "breaks": row.breaks,
+            "open_leaks": row.open_leaks,
+            "recent_leaks": row.recent_leaks,
+            "mark": marks.get(row.zone),
+            "route_step": steps.get(row.zone),
+            "isolate_rank": ranks.get(row.zone),
+            "cut_off": row.zone in plan.cut_off,
+            "as_of": plan.as_of.isoformat(),
+        }
+        for row in plan.forecast
+    ]
+
+
+def _csv(header: Sequence[str], rows: Iterable[Iterable[Any]]) -> str:
+    stream = StringIO()
+    writer = csv.writer(stream, lineterminator="\n")
+    writer.writerow(header)
+    writer.writerows([_inert(cell) for cell in row] for row in rows)
+    text = stream.getvalue()
+    # Excel reads accents rightly only after a byte-order mark.
+    return text if text.isascii() else "\ufeff" + text
+
+
+def _inert(cell: Any) -> Any:
+    """A spreadsheet would run a name that starts like a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+
+
+def _geojson(features: Iterable[tuple[shapely.Geometry, dict[str, Any]]]) -> str:
+    listed = [
+        {
+            "type": "Feature",
+            "properties": properties,
+            "geometry": json.loads(shapely.to_geojson(shapely.orient_polygons(shape))),
+        }
+        for shape, properties in features
+    ]
+    return json.dumps({"type": "FeatureCollection", "features": listed}, ensure_ascii=False, allow_nan=False)
