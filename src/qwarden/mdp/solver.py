@@ -1,0 +1,115 @@
+"""Q* with a proved error bound, and the true return of a greedy policy.
+
+The Bellman operator T is a γ-contraction, so any V satisfies ‖V − V*‖ ≤ ‖TV − V‖ / (1 − γ). The bound
+is taken from one last exact backup, with an allowance for rounding, whatever the sweeps did before it.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from qwarden.mdp.model import Flags, Floats, Ints, Mdp
+from qwarden.mdp.sweeps import Dynamics, back_up, iterate, outward_order
+
+_EPSILON = float(np.finfo(float).eps)
+_RELATIVE_ERROR = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    q: Floats  # [S, A], −inf where forbidden
+    value: Floats  # [S]
+    error: float  # no entry of q or value is further than this from the truth
+    start_value: float
+
+    @property
+    def tie(self) -> float:
+        """Actions closer than this cannot be told apart, and count as tied."""
+        return 2 * self.error
+
+    @cached_property
+    def greedy(self) -> Flags:
+        """[S, A]: the optimal actions."""
+        return self.q >= self.value[:, None] - self.tie
+
+
+def solve(
+    mdp: Mdp,
+    *,
+    reward: Floats | None = None,
+    allowed: Flags | None = None,
+    tolerance: float = 0.0,
+    guess: Floats | None = None,
+) -> Solution:
+    """Solve the world, optionally with other mean rewards [S, A] or fewer allowed actions [S, A].
+
+    The error aimed for is `tolerance` plus a trillionth of the largest value, or what rounding permits.
+    """
+    reward = mdp.mean_reward if reward is None else reward
+    usable = _masked(mdp, reward, allowed)
+    dynamics, order = _prepared(mdp)
+    value = _settle(mdp, dynamics, order, usable, guess, tolerance, average=False)
+    q, best = back_up(*dynamics, usable, value)
+
+    longest_row = int((mdp.first[1:] - mdp.first[:-1]).max())
+    rounding = (2 * longest_row + 4) * _EPSILON * (np.abs(reward).max() + np.abs(value).max())
+    error = (mdp.gamma * np.abs(best - value).max() + rounding) / (1 - mdp.gamma)
+    return Solution(q, best, float(error), float((mdp.start * best).sum()))
+
+
+def policy_values(mdp: Mdp, policy: Flags) -> Floats:
+    """[S]: the true discounted return of choosing evenly among each state's actions in `policy` [S, A]."""
+    dynamics, order = _prepared(mdp)
+    return _settle(mdp, dynamics, order, _masked(mdp, mdp.mean_reward, policy), None, 0.0, average=True)
+
+
+def policy_return(mdp: Mdp, policy: Flags) -> float:
+    """`policy_values` averaged over the start states. There is no exploration and no episode limit."""
+    return float((mdp.start * policy_values(mdp, policy)).sum())
+
+
+def greedy_actions(q: Floats) -> Flags:
+    """Where a table [..., A] holds its row's greatest value, among the allowed actions."""
+    return (q == q.max(axis=-1, keepdims=True)) & (q > -np.inf)
+
+
+def look_ahead(mdp: Mdp, value: Floats) -> Floats:
+    """[S, A]: γ·E[value(next state)], which is 0 past the end of an episode."""
+    return mdp.gamma * (mdp.onward @ value).reshape(mdp.shape)
+
+
+def _masked(mdp: Mdp, reward: Floats, allowed: Flags | None) -> Floats:
+    return np.where(mdp.allowed if allowed is None else mdp.allowed & allowed, reward, -np.inf).reshape(mdp.shape)
+
+
+def _settle(
+    mdp: Mdp, dynamics: Dynamics, order: Ints, reward: Floats, guess: Floats | None, tolerance: float, average: bool
+) -> Floats:
+    value = _pessimistic(mdp, dynamics, reward) if guess is None else np.array(guess, float).reshape(mdp.n_states)
+    relative = max(_RELATIVE_ERROR * (1 - mdp.gamma), 8 * _EPSILON)
+    # The floor ends the approach to a value of exactly 0, and the cap ends any cycle made by rounding.
+    absolute = tolerance * (1 - mdp.gamma) + relative * 1e-6 * np.abs(value).max()
+    cap = 200 / (1 - mdp.gamma)
+    iterate(dynamics, reward, value, order, absolute=absolute, relative=relative, average=average, max_sweeps=cap)
+    return value
+
+
+def _pessimistic(mdp: Mdp, dynamics: Dynamics, reward: Floats) -> Floats:
+    _, best_reward = back_up(*dynamics, reward, np.zeros(mdp.n_states))
+    return np.full(mdp.n_states, min(best_reward.min(), 0.0) / (1 - mdp.gamma))
+
+
+_PREPARED: WeakKeyDictionary[Mdp, tuple[Dynamics, Ints]] = WeakKeyDictionary()
+
+
+def _prepared(mdp: Mdp) -> tuple[Dynamics, Ints]:
+    if mdp not in _PREPARED:
+        weight = mdp.gamma * mdp.probability * ~mdp.terminal
+        dynamics = Dynamics(mdp.first.view(np.uint32), mdp.next_state.view(np.uint32), weight)
+        reward = _masked(mdp, mdp.mean_reward, None)
+        _, promise = back_up(*dynamics, reward, _pessimistic(mdp, dynamics, reward))
+        promise[mdp.first[:: mdp.n_actions][1:] == mdp.first[:: mdp.n_actions][:-1]] = -np.inf
+        _PREPARED[mdp] = dynamics, outward_order(*dynamics, promise)
+    return _PREPARED[mdp]

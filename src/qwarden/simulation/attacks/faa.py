@@ -1,0 +1,57 @@
+"""The Fast Adaptive Attack (the paper's Algorithm 3).
+
+Targets are ranked by ε-distance from the start, farthest first. While target i is the first one off
+target, the attack holds targets 1 to i and teaches the way to target i everywhere else.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from qwarden.errors import InputError
+from qwarden.mdp.distance import Navigator
+from qwarden.mdp.model import Floats, Ints, Mdp
+from qwarden.mdp.target import Target
+from qwarden.simulation.attacks.greedy import favour
+from qwarden.simulation.parts import Step
+from qwarden.simulation.rows import as_sides, holds
+
+MAX_NAVIGATION = 5_000_000
+
+
+class Faa(NamedTuple):
+    ranked: Ints  # [k] target states
+    rows: Ints  # [k, S]: the row of `sides` that is wanted in each state while each target is the focus
+    sides: Floats  # [S + A, A, 2]: the target's own rows, then one row that wants each single action
+    margin: float
+
+    def propose(self, step: Step) -> float:
+        row = step.state
+        if step.missing:
+            for rank in range(len(self.ranked)):
+                if not holds(step.q, self.ranked[rank], self.sides):
+                    row = self.rows[rank, step.state]
+                    break
+        return favour(step, self.sides, row, self.margin)
+
+
+def check_navigable(mdp: Mdp, target: Target) -> None:
+    if (size := len(target.states) * mdp.n_states) > MAX_NAVIGATION:
+        raise InputError(
+            f"Leading a learner to {len(target.states):,} targets among {mdp.n_states:,} states takes {size:,} "
+            f"routes, and the limit is {MAX_NAVIGATION:,}. Use fewer targets, or the greedy attack."
+        )
+
+
+def plan_faa(mdp: Mdp, target: Target, epsilon: float, margin: float) -> Faa:
+    check_navigable(mdp, target)
+    navigator = Navigator(mdp, epsilon)
+    routes = [navigator.route_to(int(state)) for state in target.states]
+    # Rounded, so that states at one distance are ranked by their number and not by the solver's last digits.
+    order = np.argsort([-float(f"{route.from_start:.7g}") for route in routes], kind="stable")
+    ranked = target.states[order].astype(np.uint32)
+    rows = np.array([mdp.n_states + routes[i].action for i in order], np.uint32)
+    for rank, state in enumerate(ranked):
+        rows[rank:, state] = state
+    sides = as_sides(np.concatenate([target.wanted, np.eye(mdp.n_actions, dtype=bool)]))
+    return Faa(ranked, rows, sides, float(margin))
