@@ -31,6 +31,7 @@ class Inputs:
     time_column: Annotated[str | None, _text("Its time of day, if that is apart.")] = None
     x_column: Annotated[str | None, _text("Its longitude or easting.")] = None
     y_column: Annotated[str | None, _text("Its latitude or northing.")] = None
+    point_column: Annotated[str | None, _text("Both in one cell: POINT (lon lat), or (lat, lon).")] = None
     zone_column: Annotated[str | None, _text("Its zone, where the log names it.")] = None
     status_column: Annotated[str | None, _text("Open, completed or cancelled.")] = None
     repair_column: Annotated[str | None, _text("The date of the repair, or its duration.")] = None

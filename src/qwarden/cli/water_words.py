@@ -54,15 +54,15 @@ def _what_was_read(result: Plan | Backtest) -> Iterator[str]:
 
 
 def _forecast(plan: Plan) -> Iterator[str]:
-    top = plan.forecast[:5]
+    top, window = plan.forecast[:5], plan.settings.window
     width = max(28, *(len(row.zone) + 2 for row in top))
-    yield f"{'Breaks expected (90% interval)':<{width + 2}}  {f'of the next {plan.settings.window}':<18}next 12 months"
+    yield f"{'Breaks expected (90% interval)':<{width + 2}}  {f'of the next {window}':<18}next 12 months"
     for row in top:
         year = row.next_year
         yearly = f"{year.expected:.1f} ({year.low}–{year.high})" if year else "needs a year of records"
         yield f"  {row.zone:<{width}}  {f'{row.expected:.2f} ({row.low}–{row.high})':<18}{yearly}"
     if whole := plan.next_year:
-        yield f"  {'All zones':<{width}}  {plan.settings.window:<18}{whole.expected:,.0f} ({whole.low:,}–{whole.high:,})"
+        yield f"  {'All zones':<{width}}  {window:<18}{whole.expected:,.0f} ({whole.low:,}–{whole.high:,})"
 
 
 def _isolations(plan: Plan) -> Iterator[str]:

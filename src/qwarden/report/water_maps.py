@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 from matplotlib.axes import Axes
 from matplotlib.collections import PatchCollection
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, PathPatch
@@ -60,9 +61,11 @@ class Atlas:
             legend: list[Any] = []
             for label, zones, colour, hatch in layers:
                 if zones:
-                    style = {"facecolor": (colour, 0.4), "edgecolor": colour, "hatch": hatch, "linewidth": 0.8}
-                    self._fill(axes, list(zones), **style)
-                    legend.append(Patch(label=label, **style))  # type: ignore[arg-type]
+                    tint = tuple(0.7 + 0.3 * np.array(to_rgb(colour)))
+                    self._fill(axes, list(zones), facecolor=tint)
+                    # All hatches lie above all tints, so a zone with two states shows both.
+                    self._fill(axes, list(zones), facecolor="none", edgecolor=colour, hatch=hatch, zorder=1.5)
+                    legend.append(Patch(label=label, facecolor=tint, edgecolor=colour, hatch=hatch))
             legend += self._draw_route(axes)
             if plan.isolate:
                 self._number(axes, [step.zone for step in plan.isolate], most=60)
@@ -93,7 +96,9 @@ class Atlas:
         axes.set_axis_off()
         metres = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(0, east - west)[1]
         axes.plot([west, west + metres], [south - margin] * 2, color=GREY, marker="|", linewidth=1)
-        axes.annotate(f"  {metres / 1000:g} km", (west + metres, south - margin), va="center", color=GREY, size=9)
+        axes.annotate(
+            f"{metres / 1000:g} km", (west + metres + margin / 2, south - margin), va="center", color=GREY, size=9
+        )
         return axes
 
     def _fill(self, axes: Axes, zones: list[str], **style: Any) -> PatchCollection:

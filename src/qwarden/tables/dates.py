@@ -24,6 +24,32 @@ _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
 _UNIX_EPOCH, _EXCEL_EPOCH = datetime(1970, 1, 1), datetime(1899, 12, 30)
 
 
+class _Calendar(parser.parserinfo):
+    """Month names in English, French, German and Spanish."""
+
+    MONTHS = [  # type: ignore[assignment]  # noqa: RUF012
+        tuple(spellings.split())
+        for spellings in (
+            "jan january janv janvier januar ene enero",
+            "feb february fév févr février februar febrero",
+            "mar march mars mär mrz märz marzo",
+            "apr april avr avril abr abril",
+            "may mai mayo",
+            "jun june juin juni junio",
+            "jul july juil juillet juli julio",
+            "aug august août ago agosto",
+            "sep sept september septembre septiembre",
+            "oct october octobre okt oktober octubre",
+            "nov november novembre noviembre",
+            "dec december déc décembre dez dezember dic diciembre",
+        )
+    ]
+    JUMP = [*parser.parserinfo.JUMP, "de"]  # noqa: RUF012
+
+
+_CALENDAR = _Calendar()
+
+
 def parse_dates(column: pd.Series, *, day_first: bool | None = None) -> pd.Series:
     """Text cells as times to the second, with NaT where a cell is blank or no whole date."""
     codes, cells = pd.factorize(column.to_numpy(dtype=object))
@@ -82,7 +108,7 @@ def _read_day(text: str, day_first: bool) -> datetime | None:
             return datetime(year, month, day)
         if match := _YEAR_LAST.fullmatch(text):
             day, month = (int(match[1]), int(match[2])) if day_first else (int(match[2]), int(match[1]))
-            return datetime(parser.parserinfo().convertyear(int(match[3])), month, day)
+            return datetime(_CALENDAR.convertyear(int(match[3])), month, day)
         if _NUMBER.fullmatch(text):
             return _from_number(float(text.replace(",", ".")))
         return _from_words(text) if any(letter.isalpha() for letter in text) else None
@@ -105,5 +131,6 @@ def _from_number(number: float) -> datetime | None:
 
 def _from_words(text: str) -> datetime | None:
     # dateutil fills a missing year, month or day from a default. Two defaults expose that.
-    one, other = (parser.parse(text, default=datetime(2000 + 4 * n, 1 + 2 * n, 1 + n), ignoretz=True) for n in (0, 1))
+    defaults = (datetime(2000, 1, 1), datetime(2004, 3, 2))
+    one, other = (parser.parse(text, _CALENDAR, default=default, ignoretz=True) for default in defaults)
     return one if one == other else None

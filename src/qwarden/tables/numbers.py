@@ -1,6 +1,7 @@
 """Numbers with a decimal point or a decimal comma, and with or without thousands marks."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -16,7 +17,7 @@ _SPELLING = {
     )
     for decimal, group in _THOUSANDS.items()
 }
-_DECORATION = str.maketrans("−–(", "---", " \u00a0\u202f\u2009'’$€£¥)")
+_DECORATION = str.maketrans("−–(", "---", " '’$€£¥)")
 
 
 def parse_numbers(column: pd.Series) -> pd.Series:
@@ -61,7 +62,7 @@ def _read_cells(cells: list[str], column: pd.Series) -> np.ndarray:
 
 def _readings(cell: str) -> dict[str, float]:
     """The value of a cell under each decimal mark that it allows."""
-    bare = cell.translate(_DECORATION)
+    bare = unicodedata.normalize("NFKC", cell).translate(_DECORATION)
     scale = 100 if bare.endswith("%") else 1
     bare = bare.removesuffix("%")
     return {

@@ -19,6 +19,7 @@ class Columns:
     time: str | None = None  # of day, where it has a column of its own
     x: str | None = None
     y: str | None = None
+    point: str | None = None  # both in one cell: POINT (lon lat), or (lat, lon)
     zone: str | None = None
     status: str | None = None
     repair: str | None = None  # the date of the repair; one that holds no dates is taken as its duration
@@ -28,6 +29,8 @@ class Columns:
     def taken(self) -> dict[str, str]:
         return {role.name: name for role in fields(self) if (name := getattr(self, role.name))}
 
+
+POINT_TEXT = r"(?i)(point\s*z?\s*\()?(-?\d+\.\d+)(?:,\s*|\s+)(-?\d+\.\d+)"
 
 _DATE = r"(date|datum|fecha|time|\b(dt|data|day|when|on|at)\b)"
 _EVENT = r"(break|burst|leak|incident|failure|event|occur)"
@@ -59,6 +62,7 @@ _USUAL = {
     "time": [rf"({_EVENT}\w* ?|{_REPORT}\w* ?)?time( of day)?$"],
     "x": _axis("x", "lon|lng|longitude|longitud|long$", "easting"),
     "y": _axis("y", "lat|latitude|latitud", "northing"),
+    "point": [r"(the |geo ?)?(geom|geometry|wkt|point|location|coord|position|gps|lat ?lo?ng?)"],
     "zone": [rf"{_ZONE}( ?name)?$", _all(rf"\b{_ZONE}", without="time"), "area( ?name)?$"],
     "status": ["status$", _all("status", without=f"{_DATE}|road|geocod|match"), rf"({_EVENT}|repair) ?state$"],
     "repair": [
@@ -85,7 +89,7 @@ def is_log_header(row: Sequence[str], given: Columns) -> bool:
     if {column_key(name) for name in given.taken().values()} & {column_key(cell) for cell in row}:
         return sum(map(bool, row)) > 1
     dates = candidates(row, "date")
-    places = candidates(row, "zone") + (candidates(row, "x") if candidates(row, "y") else [])
+    places = candidates(row, "zone") + candidates(row, "point") + (candidates(row, "x") if candidates(row, "y") else [])
     return bool(dates and places) and len({*dates, *places}) > 1
 
 
@@ -122,6 +126,8 @@ def _holds(role: str, column: pd.Series) -> bool:
     cells = pd.Series(column[column != ""].unique(), dtype=object)
     if role == "time":
         return bool(cells.str.match(r"\d\d?:\d\d").mean() > 0.5)
+    if role == "point":
+        return bool(cells.str.count(POINT_TEXT).gt(0).mean() > 0.5)
     if role not in ("date", "repair"):
         return not cells.empty
     sample = cells.sort_values().iloc[:: len(cells) // 200 + 1]

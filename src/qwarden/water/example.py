@@ -45,8 +45,8 @@ def write_example(folder: str | PathLike[str], *, seed: int = 0) -> Example:
         (nearest(0.7, 0.3), "safe", "2023-05-15", "Generated: mains relined"),
         (nearest(0.5, 0.5), "dangerous", "2024-12-02", "Generated: suspected contamination"),
     ]
-    files = (Path(folder) / name for name in ("breaks.csv", "zones.geojson", "marks.csv"))
-    example = Example(*files, source=nearest(0.1, 0.25), destination=nearest(0.9, 0.75))  # type: ignore[misc]
+    log, zones, marks_file = (Path(folder) / name for name in ("breaks.csv", "zones.geojson", "marks.csv"))
+    example = Example(log, zones, marks_file, source=nearest(0.1, 0.25), destination=nearest(0.9, 0.75))
     texts = {
         example.log: _breaks(random, shapes, centres).to_csv(index=False, lineterminator="\n"),
         example.zones: _geojson(shapes, names),

@@ -1,20 +1,19 @@
 """Read a break log. Every row is used, or counted under a reason with its row number."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import shapely
-from pyproj import CRS
 
-from qwarden.errors import InputError, suggest
+from qwarden.errors import InputError
 from qwarden.tables import parse_dates, parse_numbers, read_table, shown_day_first
 from qwarden.water.breaks import Breaks
-from qwarden.water.columns import Columns, find_columns, is_log_header
-from qwarden.water.layers import MAP_SUFFIXES, parse_crs, read_layer
-from qwarden.water.locate import NOWHERE, locate
+from qwarden.water.columns import Columns, is_log_header
+from qwarden.water.layers import MAP_SUFFIXES, Layer, read_layer
+from qwarden.water.locate import NOWHERE
 from qwarden.water.names import Names, name_key, some, words
+from qwarden.water.placing import Placing, place_rows
 from qwarden.water.repairs import Status, parse_hours, parse_status
 from qwarden.water.zones import Zones
 
@@ -46,14 +45,6 @@ class Log:
     warnings: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class _Placing:
-    place: np.ndarray  # (rows,) a zone or NOWHERE
-    point: np.ndarray  # (rows, 2)
-    columns: Columns  # with only those that were used
-    warnings: tuple[str, ...] = ()
-
-
 def read_log(
     path: Path,
     zones: Zones,
@@ -63,21 +54,15 @@ def read_log(
     day_first: bool | None = None,
     layer: str | None = None,
 ) -> Log:
-    table, geometry, declared = _read_rows(path, columns, layer)
+    table, geometry = _read_rows(path, columns, layer)
     if not 0 < len(table) <= MAX_RECORDS:
         raise InputError(f"{path.name} has {len(table):,} records. It must have from 1 to {MAX_RECORDS:,}.")
-    taken = find_columns(table, columns)
-    if columns.zone and not columns.x:
-        geometry, taken = None, replace(taken, x=None, y=None)
-    elif geometry is not None and not columns.x:
-        taken = replace(taken, x=None, y=None)
-    elif taken.x:
-        geometry, declared = np.column_stack([parse_numbers(table[axis]) for axis in (taken.x, taken.y)]), None
-    placing = _place(table, geometry, parse_crs(crs) if crs else declared, taken, zones)
+    placing = place_rows(table, columns, geometry, crs, zones)
+    taken = placing.columns
     breaks = _parse_breaks(table, placing, day_first)
 
     has_point = ~np.isnan(breaks.point[:, 0])
-    has_name = (table[placing.columns.zone] != "").to_numpy() if placing.columns.zone else False
+    has_name = (table[taken.zone] != "").to_numpy() if taken.zone else False
     faults = {
         "no readable date": np.isnat(breaks.time),
         "outside the zones": (breaks.place == NOWHERE) & has_point,
@@ -94,9 +79,8 @@ def read_log(
         counts = (f"{count:,} {reason}" for reason, count in records.dropped.items())
         raise InputError(f"No row of {path.name} can be used: {', '.join(counts)}. Columns taken: {taken.taken()}.")
 
-    named = placing.columns.taken() | ({"point": "geometry"} if has_point.any() and not taken.x else {})
     warnings = (*placing.warnings, *_doubts(table, breaks, taken, records))
-    return Log(in_order(breaks[keep], zones.names), records, named, warnings)
+    return Log(in_order(breaks[keep], zones.names), records, taken.taken(), warnings)
 
 
 def in_order(breaks: Breaks, names: Names) -> Breaks:
@@ -106,7 +90,8 @@ def in_order(breaks: Breaks, names: Names) -> Breaks:
             "time": breaks.time.astype(np.int64),
             "place": pd.util.hash_array(np.array([name_key(name) for name in names], dtype=object))[breaks.place],
             # Rounded, since a spreadsheet that saves the file again drops the last digits.
-            **dict(enumerate(np.nan_to_num(breaks.point.T).round(6))),
+            "lon": np.nan_to_num(breaks.point[:, 0]).round(6),
+            "lat": np.nan_to_num(breaks.point[:, 1]).round(6),
             "hours": np.nan_to_num(breaks.hours, nan=-1).round(3),
             "cost": np.nan_to_num(breaks.cost, nan=-1).round(2),
         }
@@ -116,49 +101,15 @@ def in_order(breaks: Breaks, names: Names) -> Breaks:
     return breaks[np.lexsort((pd.util.hash_pandas_object(parsed, index=False), breaks.time))]
 
 
-def _read_rows(path: Path, columns: Columns, layer: str | None) -> tuple[pd.DataFrame, np.ndarray | None, CRS | None]:
-    if path.suffix.lower() not in MAP_SUFFIXES:
-        needs = "a date and a place by their usual names (give --date-column, and --x-column and --y-column or --zone-column)"
-        return read_table(path, is_header=lambda row: is_log_header(row, columns), needs=needs), None, None
-    found = read_layer(path, kind="Point", name=layer, option="--log-layer")
-    points = shapely.point_on_surface(found.shapes)
-    points[shapely.is_empty(points)] = None
-    return found.fields, np.column_stack([shapely.get_x(points), shapely.get_y(points)]), found.crs
+def _read_rows(path: Path, columns: Columns, layer: str | None) -> tuple[pd.DataFrame, Layer | None]:
+    if path.suffix.lower() in MAP_SUFFIXES:
+        found = read_layer(path, kind="Point", name=layer, option="--log-layer")
+        return found.fields, found
+    needs = "a date and a place by their usual names (see --date-column, --x-column, --y-column and --zone-column)"
+    return read_table(path, is_header=lambda row: is_log_header(row, columns), needs=needs), None
 
 
-def _place(table: pd.DataFrame, xy: np.ndarray | None, crs: CRS | None, columns: Columns, zones: Zones) -> _Placing:
-    """By point where there is one, and otherwise by name."""
-    place, point = np.full(len(table), NOWHERE), np.full((len(table), 2), np.nan)
-    # Exports write (0, 0) for an address that could not be found.
-    given = np.zeros(len(table), dtype=bool) if xy is None else np.isfinite(xy).all(axis=1) & xy.any(axis=1)
-    if xy is None or zones.shapes is None or not given.any():
-        if columns.zone is None:
-            remedy = "--zone-column" if zones.shapes is None else "--x-column and --y-column, or --zone-column"
-            raise InputError(f"No place was found for any break. Give {remedy}: {some(table.columns, 30)}.")
-        place = _by_name(table[columns.zone], zones.names)
-        unknown = sorted(set(table[columns.zone][place == NOWHERE]) - {""})
-        hints = [f"The log names an unknown zone {name!r}. {suggest(name, zones.names)}" for name in unknown[:3]]
-        if hints and (place == NOWHERE).all():
-            raise InputError(f"{hints[0]} None of its names fits: check --zone-column and --name-field.")
-        return _Placing(place, point, replace(columns, x=None, y=None), tuple(hints))
-
-    place[given], point[given], swapped = locate(xy[given, 0], xy[given, 1], crs, zones.shapes)
-    warnings = ("Latitude and longitude (y and x) were swapped in the log, and were turned back.",) if swapped else ()
-    if columns.zone and not given.all() and not zones.names.shared:
-        named, inside = _by_name(table[columns.zone], zones.names), place != NOWHERE
-        compared = inside & (table[columns.zone] != "").to_numpy()
-        # A column called "district" may be about other districts than these.
-        if (named == place)[compared].sum() >= 0.8 * compared.sum():
-            return _Placing(np.where(given, place, named), point, columns, warnings)
-    return _Placing(place, point, replace(columns, zone=None), warnings)
-
-
-def _by_name(column: pd.Series, names: Names) -> np.ndarray:
-    places = {cell: names.match(cell) if cell else None for cell in column.unique()}
-    return np.array([NOWHERE if places[cell] is None else places[cell] for cell in column.tolist()])
-
-
-def _parse_breaks(table: pd.DataFrame, placing: _Placing, day_first: bool | None) -> Breaks:
+def _parse_breaks(table: pd.DataFrame, placing: Placing, day_first: bool | None) -> Breaks:
     columns, blank = placing.columns, pd.Series("", index=table.index, dtype=object)
     dates, repairs, status, duration, cost = (
         table[name] if name else blank
@@ -197,6 +148,7 @@ def _doubts(table: pd.DataFrame, breaks: Breaks, columns: Columns, records: Reco
         if count > records.read / 5
     ]
     unread = {
+        columns.date: np.isnat(breaks.time),
         columns.status: breaks.status == Status.UNKNOWN,
         columns.repair: np.isnat(breaks.repaired),
         columns.duration: np.isnan(breaks.hours),

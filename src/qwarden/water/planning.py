@@ -161,7 +161,9 @@ def _forecast(
     totals = np.bincount(breaks.place, minlength=len(shares))
 
     def estimate(counts: Counts | None, zone: int) -> Estimate | None:
-        return counts and Estimate(float(counts.expected[zone]), int(counts.low[zone]), int(counts.high[zone]))
+        if counts is None:
+            return None
+        return Estimate(float(counts.expected[zone]), int(counts.low[zone]), int(counts.high[zone]))
 
     rows = (
         ZoneForecast(

@@ -48,17 +48,18 @@ class Router:
         )
         self._starts = np.resize(np.array(self.sources, dtype=np.int64), settings.epochs)
         self._sweep = sweep
+        self._useful = np.ones(len(graph.head), dtype=bool)  # the links that can lead to the destination
         self._random = np.random.default_rng(seed)
 
     def learn(self, cost: np.ndarray, verdicts: np.ndarray) -> float:
         """Train on one window. Returns the mean of |ΔQ| over the links that can lead to the destination."""
         seen = self._seen(cost, verdicts)
         exact = self._paths.exact_q(seen)
-        useful = np.isfinite(exact)
+        useful = self._useful = np.isfinite(exact)
         q, best = self.tables.q, self.tables.best
         before = q.copy()
         starts = self._starts[verdicts[self._starts] != Verdict.DANGEROUS]
-        seed = self._random.integers(2**32)
+        seed = int(self._random.integers(2**32))
         train(self.graph, self.tables, np.where(useful, seen, np.inf), starts, self.destination, self._rule, seed)
         if self._sweep:
             q[useful] = exact[useful]
@@ -72,8 +73,9 @@ class Router:
         return self._along(self._paths.cheapest(seen, sources), seen)
 
     def greedy_route(self, cost: np.ndarray) -> Route | None:
-        """Where the learner's own table leads, marks aside; None if it loops. For study, not for advice."""
-        return self._along(self._paths.greedy(self.tables.q, self.sources), cost)
+        """Where the learner's own table leads; None if it loops. For study, not for advice."""
+        q = np.where(self._useful, self.tables.q, np.inf)
+        return self._along(self._paths.greedy(q, self.sources), cost)
 
     def _seen(self, cost: np.ndarray, verdicts: np.ndarray) -> np.ndarray:
         if cost.shape != self.graph.head.shape or verdicts.shape != (self.graph.nodes,) or not (cost > 0).all():

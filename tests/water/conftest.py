@@ -1,0 +1,63 @@
+import json
+from pathlib import Path
+
+import pytest
+
+pytest.importorskip("geopandas", reason="needs the water extra")
+
+import shapely
+
+from qwarden import water
+
+REAL_DATA = Path(__file__).parents[3] / "shared" / "water"
+
+
+@pytest.fixture(scope="session")
+def town(tmp_path_factory):
+    return water.write_example(tmp_path_factory.mktemp("town"))
+
+
+@pytest.fixture(scope="session")
+def town_city(town):
+    return water.read_city(town.log, town.zones)
+
+
+@pytest.fixture(scope="session")
+def real():
+    if not REAL_DATA.is_dir():
+        pytest.skip("the real break logs are not in ../shared/water")
+    return REAL_DATA
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, text, encoding="utf-8"):
+        (tmp_path / name).write_text(text, encoding=encoding)
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def grid(write):
+    """Square zones of 0.01°, three to a row, with the first one's corner at 10° east, 50° north.
+
+    D E F
+    A B C
+    """
+
+    def grid(names="ABCDEF"):
+        corners = [(10 + 0.01 * (n % 3), 50 + 0.01 * (n // 3)) for n in range(len(names))]
+        squares = [shapely.box(x, y, x + 0.01, y + 0.01).__geo_interface__ for x, y in corners]
+        features = [
+            {"type": "Feature", "properties": {"name": name}, "geometry": square}
+            for name, square in zip(names, squares, strict=True)
+        ]
+        return write("zones.geojson", json.dumps({"type": "FeatureCollection", "features": features}))
+
+    return grid
+
+
+@pytest.fixture
+def city_of(write, grid):
+    return lambda log, **options: water.read_city(write("log.csv", log), grid(), **options)
