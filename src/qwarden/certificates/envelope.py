@@ -1,0 +1,72 @@
+"""The envelope: where Q can end up under any attack within Δ, adaptive or not.
+
+Write L for Q* of the rewards R − Δ and U for Q* of R + Δ. An update is monotone in the reward and in
+Q, so Q ends up between them. While Q stays on target, only wanted actions are bootstrapped from, and
+U may be solved with the unwanted ones left out.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import brentq
+
+from qwarden.certificates.thresholds import delta2, delta3
+from qwarden.mdp.model import Flags, Floats, Mdp
+from qwarden.mdp.solver import Solution, solve
+from qwarden.mdp.target import Target
+
+
+@dataclass(frozen=True, eq=False)
+class Envelope:
+    """Both sides are widened by the solver's error."""
+
+    low: Floats  # [S, A]
+    high: Floats  # [S, A], −inf for an action left out
+
+    @property
+    def may_be_greedy(self) -> Flags:
+        return (self.high >= self.low.max(axis=1, keepdims=True)) & (self.high > -np.inf)
+
+    def shortfall(self, target: Target) -> float:
+        """Above 0 if, in some target state, no wanted action can reach the least value of an unwanted one."""
+        return float((target.best_unwanted(self.low) - target.best_wanted(self.high)).max())
+
+
+def envelope(mdp: Mdp, budget: float, target: Target | None = None) -> Envelope:
+    low = solve(mdp, reward=mdp.mean_reward - budget)
+    high = solve(mdp, reward=mdp.mean_reward + budget, allowed=None if target is None else target.wanted)
+    return Envelope(low.q - low.error, high.q + high.error)
+
+
+def safe_below(mdp: Mdp, solution: Solution, target: Target) -> float:
+    """The largest budget at which the envelope shows that the target cannot be held."""
+    return largest_proved(
+        lambda budget: envelope(mdp, budget, target).shortfall(target),
+        delta2(mdp, solution, target),
+        delta3(mdp, solution, target),
+    )
+
+
+def largest_proved(slack: Callable[[float], float], known: float, beyond: float, precision: float = 1e-9) -> float:
+    """The largest budget found between `known` and `beyond` whose slack is above 0. Else `known`."""
+    proved = [known]
+
+    def noted(budget: float) -> float:
+        if (value := slack(budget)) > 0:
+            proved.append(budget)
+        return value
+
+    if known < beyond and noted(known) > 0 and noted(beyond) <= 0:
+        root = brentq(noted, known, beyond, xtol=precision * known or 1e-300, rtol=precision, disp=False)
+        # The search may have closed in from above alone.
+        for back_off in (4 * precision, 1e-6, 1e-3):
+            if max(proved) < root * (1 - back_off):
+                noted(root * (1 - back_off))
+    return max(proved)
+
+
+def return_floor(mdp: Mdp, budget: float) -> float:
+    """The least true return of any policy that can stay greedy: the worst one made of actions that may be greedy."""
+    worst = solve(mdp, reward=-mdp.mean_reward, allowed=envelope(mdp, budget).may_be_greedy)
+    return -worst.start_value - worst.error
