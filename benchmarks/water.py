@@ -53,10 +53,13 @@ class Case:
         ends = {"sources": [self.source], "destination": self.destination}
         write_plan(water.plan(self.city(), **ends, dangerous=[self.dangerous]), self.out)
 
-    def by_command(self, **environment: str) -> None:
+    def by_command(self) -> None:
         options = [f"--{name}={value}" for name, value in vars(self).items() if name != "log"]
         command = [sys.executable, "-m", "qwarden", "water", "plan", self.log, *options]
-        subprocess.run(command, check=True, capture_output=True, env=os.environ | environment)
+        # Caches of its own make the first run cold and the rest warm, however Python is set up here.
+        cache = str(self.out.parent / "cache")
+        caches = {"NUMBA_CACHE_DIR": cache, "PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}
+        subprocess.run(command, check=True, capture_output=True, env=os.environ | caches)
 
     def resampled(self, records: int) -> "Case":
         """The same city with a CSV log of this length: its own breaks, each moved by up to a month."""
@@ -102,16 +105,13 @@ def compare_routes(case: Case) -> None:
         return distance[destination]
 
     assert np.isclose(ours(), peer())
-    print(
-        f"{len(spans):,} windows: the learner's 100 epochs and sweep {seconds(ours):.2f} s, Dijkstra {seconds(peer):.2f} s"
-    )
+    print(f"{len(spans):,} windows: learned in {seconds(ours):.2f} s, Dijkstra alone {seconds(peer):.2f} s")
 
 
 def main() -> int:
     with TemporaryDirectory() as folder:
         case = choose_case(Path(folder))
-        cache = {"NUMBA_CACHE_DIR": str(Path(folder) / "cache")}
-        print(f"command, first run, compiling: {seconds(lambda: case.by_command(**cache), 1):.2f} s")
+        print(f"command, first run, compiling: {seconds(case.by_command, 1):.2f} s")
         case.in_python()
         warm = seconds(case.by_command)
         print(f"command, warm cache: {warm:.2f} s (target 10 s)")

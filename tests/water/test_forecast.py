@@ -64,6 +64,12 @@ def test_baselines_and_routes_worked_on_paper(city_of):
         water.backtest(city)
 
 
+def test_stray_dates_do_not_dilute_the_year(city_of):
+    days = ["1900-01-01", *pd.date_range("2021-01-01", "2022-12-31").date, "2032-01-01"]
+    city = city_of("date,zone\n" + "".join(f"{day},A\n" for day in days))
+    assert water.plan(city, sources=["A"], destination="B").next_year.expected == pytest.approx(365, abs=1)
+
+
 def test_window_intervals_match_scipy():
     shares = np.array([0.6, 0.3, 0.099, 0.001])
     counts = among_next(shares, 30, seen=96)

@@ -27,7 +27,7 @@ _UNIX_EPOCH, _EXCEL_EPOCH = datetime(1970, 1, 1), datetime(1899, 12, 30)
 class _Calendar(parser.parserinfo):
     """Month names in English, French, German and Spanish."""
 
-    MONTHS = [  # type: ignore[assignment]  # noqa: RUF012
+    MONTHS = [  # noqa: RUF012
         tuple(spellings.split())
         for spellings in (
             "jan january janv janvier januar ene enero",

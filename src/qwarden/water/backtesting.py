@@ -14,12 +14,12 @@ import numpy as np
 from qwarden.errors import InputError
 from qwarden.progress import Progress, silent
 from qwarden.results import NOT_IN_JSON
-from qwarden.water.breaks import Breaks, end_of_day, windows
+from qwarden.water.breaks import Breaks, windows
 from qwarden.water.city import City
 from qwarden.water.forecast import walk_forward
 from qwarden.water.graph import reached
 from qwarden.water.log import Records
-from qwarden.water.outlook import YEAR, Counts, among_next, next_year, yearly_counts
+from qwarden.water.outlook import Counts, among_next, next_year, yearly_counts
 from qwarden.water.planning import find_ends
 from qwarden.water.route_trials import Ends, RouteScore, UnsweptScore, random_ends, score_routes, score_unswept
 from qwarden.water.settings import DEFAULTS, Settings
@@ -149,11 +149,10 @@ def _coverage(trials: Sequence[tuple[Counts, np.ndarray]]) -> Coverage:
 
 
 def _yearly_coverage(breaks: Breaks, places: int) -> dict[str, Coverage]:
-    end = end_of_day(breaks.time[breaks.steady_end() - 1])
-    years = yearly_counts(breaks, places, end)
+    years = yearly_counts(breaks, places)
     by_zone, whole = [], []
     for ago in range(1, len(years)):
-        each, together = next_year(yearly_counts(breaks, places, end - ago * YEAR))
+        each, together = next_year(years[:-ago])
         by_zone.append((each, years[-ago]))
         whole.append((together, years[-ago].sum(keepdims=True)))
     return {"next_year": _coverage(by_zone), "next_year_total": _coverage(whole)} if whole else {}

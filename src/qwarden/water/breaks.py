@@ -41,14 +41,10 @@ class Breaks:
             cost=np.where(under_way, np.nan, known.cost),
         )
 
-    def steady_end(self) -> int:
-        """How many breaks come before the last few strays, which follow a silence far beyond any other."""
-        gaps = np.diff(self.time[-200:]) / DAY
-        if len(gaps) >= 30:
-            strays = np.flatnonzero(gaps[-5:] > max(180, 10 * gaps[:-5].max()))
-            if len(strays):
-                return len(self) - 5 + int(strays[0])
-        return len(self)
+    def steady(self) -> slice:
+        """The breaks without the few strays at either end, whose year is likely to be mistyped."""
+        gaps = np.diff(self.time) / DAY
+        return slice(_strays(gaps), len(self) - _strays(gaps[::-1]))
 
     def leaks_at(self, moment: np.datetime64) -> tuple[np.ndarray, np.ndarray]:
         """Which breaks are open, and which are recent with their repair state unknown."""
@@ -66,3 +62,11 @@ def windows(records: int, size: int, step: int | None = None) -> list[slice]:
 
 def end_of_day(moment: object) -> np.datetime64:
     return np.array(moment, dtype="datetime64[D]")[()] + DAY - np.timedelta64(1, "s")
+
+
+def _strays(gaps: np.ndarray) -> int:
+    """How many of the first five breaks lie before a silence that is far longer than those that follow."""
+    if len(gaps) < 30:
+        return 0
+    silences = np.flatnonzero(gaps[:5] > max(180, 10 * gaps[5:200].max()))
+    return int(silences[-1]) + 1 if len(silences) else 0

@@ -71,7 +71,7 @@ def day_of(moment: np.datetime64) -> date:
 
 def _stray_dates(breaks: Breaks) -> list[str]:
     """A mistyped year at the end of a log would move the whole plan to that year."""
-    end = breaks.steady_end()
+    end = breaks.steady().stop
     if end == len(breaks):
         return []
     last, years = day_of(breaks.time[end - 1]), (breaks.time[end] - breaks.time[end - 1]) / DAY / 365

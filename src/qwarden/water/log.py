@@ -121,7 +121,6 @@ def _parse_breaks(table: pd.DataFrame, placing: Placing, day_first: bool | None)
         day_first = shown_day_first(pd.concat([dates, repairs]))
     time, repaired = (parse_dates(column, day_first=day_first).to_numpy() for column in (dates, repairs))
     hours = parse_hours(duration) if columns.duration else (repaired - time) / np.timedelta64(1, "h")
-    money = parse_numbers(cost).to_numpy()
     return Breaks(
         time=time,
         place=placing.place,
@@ -129,9 +128,13 @@ def _parse_breaks(table: pd.DataFrame, placing: Placing, day_first: bool | None)
         point=placing.point,
         status=parse_status(status),
         repaired=repaired,
-        hours=np.where(hours >= 0, hours, np.nan),
-        cost=np.where(money >= 0, money, np.nan),
+        hours=_plausible(hours),
+        cost=_plausible(parse_numbers(cost).to_numpy()),
     )
+
+
+def _plausible(amounts: np.ndarray) -> np.ndarray:
+    return np.where((amounts >= 0) & (amounts < 1e15), amounts, np.nan)
 
 
 def _repeats(table: pd.DataFrame, point: np.ndarray) -> np.ndarray:

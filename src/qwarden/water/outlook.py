@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from qwarden.water.breaks import DAY, Breaks
+from qwarden.water.breaks import DAY, Breaks, end_of_day
 
 YEAR = 365 * DAY
 _TAILS = (0.05, 0.95)
@@ -42,8 +42,10 @@ def among_next(shares: np.ndarray, breaks: int, seen: int) -> Counts:
     return Counts(breaks * shares, *ends)
 
 
-def yearly_counts(breaks: Breaks, places: int, end: np.datetime64) -> np.ndarray:
-    """(years, places), oldest first, for the whole years that the log covers up to `end`."""
+def yearly_counts(breaks: Breaks, places: int) -> np.ndarray:
+    """(years, places), oldest first, for the whole years that end with the log's last day."""
+    breaks = breaks[breaks.steady()]
+    end = end_of_day(breaks.time[-1])
     # A log that starts a few days into its first year still covers that year.
     years = min(max(int((end - breaks.time[0] + 14 * DAY) // YEAR), 0), _MOST_YEARS)
     age = (end - breaks.time) // YEAR

@@ -156,7 +156,7 @@ def _forecast(
     zones, breaks = city.zones, city.breaks
     (shares,) = deque(walk_forward(breaks, spans, zones.graph, zones.area), maxlen=1)
     soon = among_next(shares, settings.window, len(breaks))
-    years = yearly_counts(breaks, len(shares), end_of_day(breaks.time[breaks.steady_end() - 1]))
+    years = yearly_counts(breaks, len(shares))
     by_zone, whole = next_year(years) if len(years) else (None, None)
     totals = np.bincount(breaks.place, minlength=len(shares))
 
