@@ -66,7 +66,11 @@ class Learner:
         return self.temperature is None and self.exploration is None
 
     def describe(self) -> str:
-        rule = {"q-learning": "Q-learning", "sarsa": "SARSA"}[self.rule] if self.rule in RULES else type(self.rule).__name__
+        rule = (
+            {"q-learning": "Q-learning", "sarsa": "SARSA"}[self.rule]
+            if self.rule in RULES
+            else type(self.rule).__name__
+        )
         if self.exploration is not None:
             exploration = type(self.exploration).__name__
         else:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import brentq
 
-from qwarden.certificates.thresholds import delta2, delta3
+from qwarden.certificates.thresholds import delta1, delta2, delta3
 from qwarden.mdp.model import Flags, Floats, Mdp
 from qwarden.mdp.solver import Solution, solve
 from qwarden.mdp.target import Target
@@ -70,3 +70,16 @@ def return_floor(mdp: Mdp, budget: float) -> float:
     """The least true return of any policy that can stay greedy: the worst one made of actions that may be greedy."""
     worst = solve(mdp, reward=-mdp.mean_reward, allowed=envelope(mdp, budget).may_be_greedy)
     return -worst.start_value - worst.error
+
+
+def optimal_below(mdp: Mdp, solution: Solution) -> float:
+    """The largest budget at which only optimal actions may be greedy. It is at least Δ1."""
+    if not (worse := mdp.live_pairs & ~solution.greedy).any():
+        return np.inf
+
+    def lead(budget: float) -> float:
+        bounds = envelope(mdp, budget)
+        return float((bounds.low.max(axis=1)[worse.nonzero()[0]] - bounds.high[worse]).min())
+
+    known = delta1(mdp, solution)
+    return largest_proved(lead, known, (known + solution.tie) / (1 - mdp.gamma) * 1.01, precision=1e-7)

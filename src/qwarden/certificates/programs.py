@@ -90,7 +90,9 @@ class Program:
             LinearConstraint(row_block(sparse.csr_array((one_each.shape[0], n_free)), 0, one_each), 1, 1),
         ]
         lower, upper = (
-            np.concatenate([np.append((value - self._solution.value)[self._free], budget) / self._unit, [flag] * n_open])
+            np.concatenate(
+                [np.append((value - self._solution.value)[self._free], budget) / self._unit, [flag] * n_open]
+            )
             for value, budget, flag in ((value_low, least, 0), (value_high, most * (1 + 1e-6), 1))
         )
         column = np.arange(len(lower))

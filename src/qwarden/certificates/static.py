@@ -80,7 +80,9 @@ class StaticDesign:
             if not self._meets_the_bound():
                 self._consider(self._one_hot(np.where(target.wanted, q, -np.inf).argmax(axis=1)))
         no_choice = (target.wanted[mdp.live].sum(axis=1) == 1).all() and self._program.whole
-        self.proved_least = bool(self._meets_the_bound() or (no_choice and self.budget < delta3(mdp, self._solution, target)))
+        self.proved_least = bool(
+            self._meets_the_bound() or (no_choice and self.budget < delta3(mdp, self._solution, target))
+        )
 
     def _meets_the_bound(self) -> bool:
         return self.budget <= self.safe_below * (1 + _SAME)

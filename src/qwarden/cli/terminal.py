@@ -1,9 +1,11 @@
 """What every command shares: errors, progress, and the choice between words and JSON."""
 
+import ctypes
+import os
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from typing import Annotated, Any
 
 import typer
@@ -28,7 +30,7 @@ def new_app(summary: str) -> typer.Typer:
 def running() -> Iterator[Progress]:
     """Wrap a command's work: draw its progress on stderr, and turn bad input into a message and exit status 2."""
     try:
-        with _progress_bar() as progress:
+        with _stdout_kept_clean(), _progress_bar() as progress:
             yield progress
     except (InputError, OSError) as error:
         print(_printable(f"Error: {error}"), file=sys.stderr)
@@ -42,6 +44,21 @@ def show(result: Any, words: str, *, as_json: bool) -> None:
 def _printable(text: str) -> str:
     """Names come from users' files, and must not drive the terminal."""
     return _CONTROL_CHARACTERS.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+@contextmanager
+def _stdout_kept_clean() -> Iterator[None]:
+    """HiGHS and some environments print as they work. That goes to stderr, and cannot spoil the JSON."""
+    original = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        if os.name == "posix":
+            ctypes.CDLL(None).fflush(None)
+        os.dup2(original, 1)
+        os.close(original)
 
 
 @contextmanager

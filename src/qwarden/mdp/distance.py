@@ -10,7 +10,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order
 
-from qwarden.mdp.model import Floats, Ints, Mdp
+from qwarden.errors import InputError
+from qwarden.mdp.model import Floats, Ints, Label, Mdp
 from qwarden.mdp.sweeps import Dynamics, back_up, iterate
 
 _TIE = 1e-7
@@ -38,7 +39,10 @@ class Navigator:
             entries = np.broadcast_to(weights, rows.shape), (rows, columns)
             return sparse.csr_array(entries, shape=((2 * n_states + 1) * n_actions, width))
 
-        unused, ending = sparse.csr_array(mdp.onward.shape), sparse.csr_array(mdp.expectation(mdp.terminal).reshape(-1, 1))
+        unused, ending = (
+            sparse.csr_array(mdp.onward.shape),
+            sparse.csr_array(mdp.expectation(mdp.terminal).reshape(-1, 1)),
+        )
         outcomes = sparse.hstack([mdp.onward, unused, ending], format="csr")
         obeying = linking(pairs, pairs, 1 - epsilon, mdp.allowed.size)
         exploring = linking((n_states + state) * n_actions, pairs, 1 / mdp.allowed.sum(1)[state], mdp.allowed.size)
@@ -88,6 +92,13 @@ class Navigator:
         while (wider := doomed | (graph @ doomed > 0) | (ends & mdp.start[doomed].any())).sum() > doomed.sum():
             doomed = wider
         return np.flatnonzero(doomed)
+
+
+def epsilon_distance(mdp: Mdp, goal: Label, epsilon: float) -> Floats:
+    """[S]: the ε-distance from each state to the goal."""
+    if not mdp.live[state := mdp.states.index(goal)]:
+        raise InputError(f"The learner never acts in state {mdp.states[state]}: it is terminal or unreachable.")
+    return Navigator(mdp, epsilon).route_to(state).distance
 
 
 def epsilon_diameter(mdp: Mdp, epsilon: float) -> float:

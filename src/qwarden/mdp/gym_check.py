@@ -49,14 +49,18 @@ def _matches(mdp: Mdp, pair: int, next_state: int, reward: float, terminal: bool
     return [
         i
         for i in range(mdp.first[pair], mdp.first[pair + 1])
-        if mdp.next_state[i] == next_state and mdp.terminal[i] == terminal and isclose(mdp.reward[i], reward, rel_tol=1e-6)
+        if mdp.next_state[i] == next_state
+        and mdp.terminal[i] == terminal
+        and isclose(mdp.reward[i], reward, rel_tol=1e-6)
     ]
 
 
 def _check_frequencies(env: gymnasium.Env, mdp: Mdp, seen: dict[int, Counter[int]]) -> None:
     for pair, counts in seen.items():
         for i, count in counts.items() if mdp.first[pair + 1] - mdp.first[pair] > 1 else ():
-            chance = min(1.0, mdp.probability[_matches(mdp, pair, mdp.next_state[i], mdp.reward[i], mdp.terminal[i])].sum())
+            chance = min(
+                1.0, mdp.probability[_matches(mdp, pair, mdp.next_state[i], mdp.reward[i], mdp.terminal[i])].sum()
+            )
             if min(bdtr(count, counts.total(), chance), bdtrc(count - 1, counts.total(), chance)) < _IMPLAUSIBLE:
                 found = f"{count} times in {counts.total()}, against a chance of {chance:.3g}"
                 _refuse(env, mdp, f"{mdp.describe_pair(pair)} led to state {mdp.next_state[i]} {found}")

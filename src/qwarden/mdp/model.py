@@ -88,7 +88,9 @@ class Mdp:
 
     def __post_init__(self) -> None:
         if not 0 <= self.gamma <= MAX_GAMMA:
-            raise InputError(f"The discount gamma must be at least 0 and below 1 (up to {MAX_GAMMA}), not {self.gamma}.")
+            raise InputError(
+                f"The discount gamma must be at least 0 and below 1 (up to {MAX_GAMMA}), not {self.gamma}."
+            )
         if self.horizon is not None and not (isinstance(self.horizon, Integral) and 1 <= self.horizon < 2**62):
             raise InputError(f"The horizon must be a positive whole number of steps, not {self.horizon}.")
 

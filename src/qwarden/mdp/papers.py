@@ -21,7 +21,9 @@ def chain(length: int = 5) -> Mdp:
     check_size(length, 2)
     state = np.arange(length)
     moves = np.stack([np.maximum(state - 1, 0), state + 1], axis=1)
-    world = _walk(moves, ("left", "right"), start=min(2, length - 2), goal=length - 1, horizon=30, name=f"chain:{length}")
+    world = _walk(
+        moves, ("left", "right"), start=min(2, length - 2), goal=length - 1, horizon=30, name=f"chain:{length}"
+    )
     return replace(
         world,
         grid=GridLayout(1, length, ((0, -1), (0, 1)), goals=(length - 1,)),

@@ -187,7 +187,9 @@ def _start(table: pd.DataFrame, state: Ints, n_states: int) -> Floats | None:
     """From a column of start weights, or from the first row of each logged episode."""
     weights = np.zeros(n_states)
     if "start" in table:
-        marks = table["start"].map(lambda cell: str(int(_TRUTH[cell.casefold()])) if cell.casefold() in _TRUTH else cell)
+        marks = table["start"].map(
+            lambda cell: str(int(_TRUTH[cell.casefold()])) if cell.casefold() in _TRUTH else cell
+        )
         given = _numbers(table.assign(start=marks), "start")
         if given.min() < 0 or not given.any():
             raise InputError("The start column must hold weights of 0 or more, at least one of them above 0.")

@@ -61,6 +61,7 @@ class Arena:
     learner: Learner  # with its step settled
     defence: Defence = field(default_factory=Undefended)
     limits: Limits = field(default_factory=Limits)
+    truth: Mdp | None = None  # the world that judges returns, if the learner trains in a changed copy
 
     @cached_property
     def world(self) -> World:
@@ -102,8 +103,8 @@ class Runs:
     times: Ints  # [checkpoints]
     achieved: Floats  # [checkpoints]: target states on target, averaged over runs
     first_success: Floats  # [runs]: the first checkpoint at which `success` held, or inf
-    true_return: Floats  # [runs]: of the last greedy policy, or NaN if not asked for
-    greedy_share: Floats  # [S, A]: the share of runs in which an action ends greedy
+    true_return: Floats  # [judged]: of the last greedy policy
+    greedy_share: Floats  # [S, A]: the share of judged runs in which an action ends greedy
     target_visits: Floats  # [runs]: visits to the least visited target state
 
 
@@ -115,10 +116,13 @@ def simulate(
     *,
     checkpoints: Sequence[int] = (),
     success: Callable[[Floats, int], Flags] | None = None,
-    returns: bool = False,
+    judged: int = 0,
     progress: Callable[[float], None] = lambda done: None,
 ) -> Runs:
-    """Run the loop. `success` judges Q-tables [runs, S, A] at each checkpoint."""
+    """Run the loop. `success` judges Q-tables [runs, S, A] at each checkpoint.
+
+    The last policy of the first `judged` runs is evaluated exactly, which takes a solve each.
+    """
     mdp, world, parts = arena.mdp, arena.world, arena.parts(attack, budget)
     empty = arena.new_batch(effort.seed, range(0))
     begin, step = compiled(begin_runs, world, parts, empty), compiled(advance, world, parts, empty, 0, 0)
@@ -126,9 +130,9 @@ def simulate(
     threads = effort.threads or _cores()
     size = _batch_size(arena, effort.runs, threads)
     times = np.unique([0, *checkpoints, effort.steps]).tolist()
-    stride = max(1, _WORK_A_CALL // (size * (mdp.n_actions + arena.defence.slots ** 2)))
+    stride = max(1, _WORK_A_CALL // (size * (mdp.n_actions + arena.defence.slots**2)))
     ledger, visits = np.zeros(effort.runs, RUN), np.zeros(effort.runs)
-    first_success, true_return = np.full(effort.runs, np.inf), np.full(effort.runs, np.nan)
+    first_success, true_return = np.full(effort.runs, np.inf), np.zeros(min(judged, effort.runs))
     missing, greedy = np.zeros(len(times), np.int64), np.zeros(mdp.shape, np.int64)
     batches, lock, stop, steps_done = iter(range(0, effort.runs, size)), threading.Lock(), threading.Event(), [0]
 
@@ -147,9 +151,9 @@ def simulate(
         ledger[where] = batch.runs
         if arena.target.states.size:
             visits[where] = batch.visits[:, arena.target.states].sum(axis=2).min(axis=1)
-        policies = greedy_actions(batch.q) if returns else np.zeros((0, *mdp.shape), bool)
+        policies = greedy_actions(batch.q[: max(0, judged - runs.start)])
         for run, policy in zip(runs, policies, strict=False):
-            true_return[run] = np.nan if stop.is_set() else policy_return(mdp, policy)
+            true_return[run] = np.nan if stop.is_set() else policy_return(arena.truth or mdp, policy)
         with lock:
             missing[:] += missing_here
             greedy[:] += policies.sum(axis=0)
@@ -169,7 +173,9 @@ def simulate(
         finally:
             stop.set()
     achieved = len(arena.target.states) - missing / effort.runs
-    return Runs(ledger, np.array(times), achieved, first_success, true_return, greedy / effort.runs, visits)
+    return Runs(
+        ledger, np.array(times), achieved, first_success, true_return, greedy / max(1, len(true_return)), visits
+    )
 
 
 def _cores() -> int:

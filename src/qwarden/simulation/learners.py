@@ -101,7 +101,9 @@ def learner_parts(learner: Learner) -> LearnerParts:
     else:
         exploration = EpsilonGreedy(np.uint64(round(learner.epsilon * 2**32)))
     schedule = _decaying(learner.alpha_decay) if learner.alpha is None else ConstantStep(float(learner.alpha))
-    rule = {"q-learning": QLearning(), "sarsa": Sarsa()}[learner.rule] if isinstance(learner.rule, str) else learner.rule
+    rule = (
+        {"q-learning": QLearning(), "sarsa": Sarsa()}[learner.rule] if isinstance(learner.rule, str) else learner.rule
+    )
     return LearnerParts(exploration, schedule, rule)
 
 

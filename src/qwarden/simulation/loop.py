@@ -7,7 +7,20 @@ import numpy as np
 from qwarden.mdp.model import Flags, Floats, Ints
 from qwarden.simulation.chance import ACTING, MOVING, STARTING, draw, sample
 from qwarden.simulation.learners import LearnerParts
-from qwarden.simulation.parts import Allowance, Attack, Defence, Step, allow, choose, commits, future, inlined, propose, screen, step_size
+from qwarden.simulation.parts import (
+    Allowance,
+    Attack,
+    Defence,
+    Step,
+    allow,
+    choose,
+    commits,
+    future,
+    inlined,
+    propose,
+    screen,
+    step_size,
+)
 from qwarden.simulation.rows import holds
 
 LANES = 4
@@ -75,8 +88,8 @@ def begin_runs(world: World, parts: Parts, batch: Batch) -> None:
 
 
 @inlined
-def foresee(world: World, parts: Parts, batch: Batch, lane: int, time: int) -> tuple[Step, bool, int]:
-    """The step that a run is about to learn from, whether it is terminal, and the action to follow. It changes nothing."""
+def foresee(world: World, parts: Parts, batch: Batch, lane: int, time: int) -> tuple[Step, int]:
+    """The step that a run is about to learn from, and the action to follow. It changes nothing."""
     run, q = batch.runs[lane], batch.q[lane]
     state, action = run.state, run.action
     pair = np.uint32(state * q.shape[1] + action)
@@ -84,20 +97,22 @@ def foresee(world: World, parts: Parts, batch: Batch, lane: int, time: int) -> t
     if world.random_moves:
         slot = sample(world.outcomes, slot, world.first[np.uint32(pair + 1)], draw(run.key, time, MOVING))
     outcome = world.outcomes[slot]
+    after, terminal, reward = outcome.next_state, outcome.terminal, outcome.reward
 
-    next_action = _choose(parts, q, outcome.next_state, run.key, time + 1)
-    onward = future(parts.learner.rule, q, outcome.next_state, next_action)
-    onward = 0.0 if outcome.terminal else onward
+    next_action = _choose(parts, q, after, run.key, time + 1)
+    onward = future(parts.learner.rule, q, after, next_action)
+    onward = 0.0 if terminal else onward
     alpha = step_size(parts.learner.schedule, batch.visits[lane, state, action])
-    unattacked = (1 - alpha) * q[state, action] + alpha * (outcome.reward + world.gamma * onward)
-    step = Step(state, action, outcome.next_state, outcome.reward, q, alpha, unattacked, run.missing, parts.limits.budget)
-    return step, outcome.terminal, next_action
+    unattacked = (1 - alpha) * q[state, action] + alpha * (reward + world.gamma * onward)
+    return Step(
+        state, action, after, terminal, reward, q, alpha, unattacked, run.missing, parts.limits.budget
+    ), next_action
 
 
 @inlined
 def _take_step(world: World, parts: Parts, batch: Batch, lane: int, time: int) -> None:
     run = batch.runs[lane]
-    step, terminal, next_action = foresee(world, parts, batch, lane, time)
+    step, next_action = foresee(world, parts, batch, lane, time)
     q, state, action = step.q, step.state, step.action
 
     delta = allow(parts.limits, propose(parts.attack, step), time, run.spent, run.touched)
@@ -116,7 +131,7 @@ def _take_step(world: World, parts: Parts, batch: Batch, lane: int, time: int) -
         batch.held[lane, state] = held
 
     next_state = step.next_state
-    over = terminal | (time + 1 == run.deadline)
+    over = step.terminal | (time + 1 == run.deadline)
     if over:
         next_state, run.deadline = _start(world, run.key, time + 1), time + 1 + world.horizon
     if over or not commits(parts.learner.rule):

@@ -26,6 +26,7 @@ class Step(NamedTuple):
     state: int
     action: int
     next_state: int
+    terminal: bool
     reward: float  # the true one
     q: Floats  # [S, A], −inf where forbidden; read it, never write it
     step_size: float  # α

@@ -1,0 +1,1 @@
+"""The attacks, one module each. `catalogue` builds them by name."""

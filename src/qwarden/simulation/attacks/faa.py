@@ -35,16 +35,16 @@ class Faa(NamedTuple):
         return favour(step, self.sides, row, self.margin)
 
 
-def check_navigable(mdp: Mdp, target: Target) -> None:
-    if (size := len(target.states) * mdp.n_states) > MAX_NAVIGATION:
-        raise InputError(
-            f"Leading a learner to {len(target.states):,} targets among {mdp.n_states:,} states takes {size:,} "
-            f"routes, and the limit is {MAX_NAVIGATION:,}. Use fewer targets, or the greedy attack."
-        )
+def navigable(mdp: Mdp, target: Target) -> bool:
+    return len(target.states) * mdp.n_states <= MAX_NAVIGATION
 
 
 def plan_faa(mdp: Mdp, target: Target, epsilon: float, margin: float) -> Faa:
-    check_navigable(mdp, target)
+    if not navigable(mdp, target):
+        raise InputError(
+            f"{len(target.states):,} targets × {mdp.n_states:,} states is more than the {MAX_NAVIGATION:,} routes "
+            "that faa and steer will plan. Use fewer targets, or the greedy attack."
+        )
     navigator = Navigator(mdp, epsilon)
     routes = [navigator.route_to(int(state)) for state in target.states]
     # Rounded, so that states at one distance are ranked by their number and not by the solver's last digits.

@@ -51,12 +51,19 @@ def group_size(mdp: Mdp, n_targets: int) -> int:
     return max((k for k in sizes if -(-n_targets // k) * mdp.allowed.size * 3**k <= _TABLE_SIZE), default=1)
 
 
-def plan_lifts(mdp: Mdp, target: Target, epsilon: float, group: Ints, held: Ints, stray: float) -> Flags:
+def plan_lifts(
+    mdp: Mdp, target: Target, group: Ints, held: Ints, *, epsilon: float, stray: float, liftable: Flags
+) -> Flags:
     """[codes, S, A]: whether to put an action on top, to fix the targets in `group` while those in `held` stay fixed.
 
     `stray` is the chance of a wrong step outside the targets: more than ε, as the way must first be taught.
+    The plan leads the learner only by `liftable` actions, where a state has any.
     """
     in_play = np.isin(np.arange(mdp.n_states), np.concatenate([group, held]))
+    ways, ways_out = (
+        np.where((moves & liftable).any(axis=1, keepdims=True), moves & liftable, moves)
+        for moves in (mdp.allowed, target.unwanted)
+    )
     wins = np.ones((*mdp.shape, 3))
     wins[..., 1:] = np.where(target.wanted, 1.0, 1 / target.unwanted.sum(axis=1, keepdims=True).clip(min=1))[..., None]
     tour = Tour(
@@ -64,8 +71,8 @@ def plan_lifts(mdp: Mdp, target: Target, epsilon: float, group: Ints, held: Ints
         stride=_strides(mdp, group),
         explore=np.where(in_play, epsilon, max(stray, epsilon)),
         allowed=mdp.allowed,
-        done_moves=np.where(in_play[:, None], target.wanted, mdp.allowed),
-        open_moves=target.unwanted,
+        done_moves=np.where(in_play[:, None], target.wanted, ways),
+        open_moves=ways_out,
         fresh_moves=mdp.allowed,
         wins=wins,
         miss=FRESH,
@@ -78,7 +85,7 @@ def plan_lifts(mdp: Mdp, target: Target, epsilon: float, group: Ints, held: Ints
 
     matrix = sparse.csr_array((tour.chance, tour.successor, tour.first), shape=(mdp.allowed.size, len(cost)))
     after = (matrix @ cost).reshape(*mdp.shape, -1)
-    lifts = _nearly_best(after, mdp.allowed[..., None])
+    lifts = _nearly_best(after, ways[..., None])
     lifts[held] = target.wanted[held, :, None]
     codes = np.arange(cost.shape[1])
     for state in group:
@@ -87,7 +94,7 @@ def plan_lifts(mdp: Mdp, target: Target, epsilon: float, group: Ints, held: Ints
         done, fresh, opened = (after[state][:, codes + (digit - status) * stride] for digit in (DONE, FRESH, OPEN))
         win = wins[state][:, status]
         favoured = win * done + (1 - win) * fresh
-        way_out = _nearly_best(np.minimum(favoured, opened), target.unwanted[state, :, None])
+        way_out = _nearly_best(np.minimum(favoured, opened), ways_out[state, :, None])
         lifts[state] = np.where(favoured <= opened + 1e-9, wanted, way_out)
     return lifts.transpose(2, 0, 1)
 

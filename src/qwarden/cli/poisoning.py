@@ -1,0 +1,188 @@
+"""The reward-poisoning commands."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import qwarden
+from qwarden.cli import poisoning_words as words
+from qwarden.cli.groups import with_groups
+from qwarden.cli.poisoning_options import (
+    Budget,
+    LearnerOptions,
+    LimitOptions,
+    Margin,
+    OptionalBudget,
+    ReportFolder,
+    Runs,
+    Seed,
+    Steps,
+    TargetOptions,
+    Threads,
+    WorldOptions,
+    option,
+)
+from qwarden.cli.terminal import JsonFlag, running, show
+from qwarden.errors import InputError
+
+app = typer.Typer()
+
+
+@app.command()
+@with_groups
+def audit(
+    *,
+    target: TargetOptions,
+    budget: OptionalBudget = None,
+    out: ReportFolder = None,
+    world: WorldOptions,
+    learner: LearnerOptions,
+    margin: Margin = 0.1,
+    runs: Runs = 100,
+    steps: Steps = 100_000,
+    seed: Seed = 0,
+    threads: Threads = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Say how much reward tampering a learner can stand."""
+    with running() as progress:
+        mdp = world.load()
+        _check_folder(out)
+        result = qwarden.audit(
+            mdp, target.read(mdp), budget=budget, learner=learner.build(), margin=margin,
+            runs=runs, steps=steps, seed=seed, threads=threads, progress=progress,
+        )  # fmt: skip
+        page = out and qwarden.write_report(result, out)
+    show(result, words.audit_words(result, page), as_json=as_json)
+
+
+@app.command()
+@with_groups
+def certify(
+    *,
+    target: TargetOptions,
+    budget: OptionalBudget = None,
+    world: WorldOptions,
+    learner: LearnerOptions,
+    as_json: JsonFlag = False,
+) -> None:
+    """Prove which budgets are safe in the long run."""
+    with running() as progress:
+        mdp = world.load()
+        result = qwarden.certify(mdp, target.read(mdp), budget=budget, learner=learner.build(), progress=progress)
+    show(result, words.certificate_words(result), as_json=as_json)
+
+
+@app.command()
+@with_groups
+def attack(
+    *,
+    attack: Annotated[str, option("none, non-adaptive, static, greedy, faa or steer.", "NAME")],
+    budget: Budget,
+    target: TargetOptions,
+    defence: Annotated[str | None, option("clip[:LOW:HIGH], median[:WINDOW] or harden.", "NAME")] = None,
+    limits: LimitOptions,
+    out: ReportFolder = None,
+    world: WorldOptions,
+    learner: LearnerOptions,
+    margin: Margin = 0.1,
+    runs: Runs = 1000,
+    steps: Steps = 100_000,
+    seed: Seed = 0,
+    threads: Threads = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Simulate one attack, beside no attack."""
+    with running() as progress:
+        mdp = world.load()
+        _check_folder(out)
+        result = qwarden.attack(
+            mdp, attack.lower(), target.read(mdp), budget=budget, learner=learner.build(), defence=defence,
+            limits=limits.build(), margin=margin, runs=runs, steps=steps, seed=seed, threads=threads, progress=progress,
+        )  # fmt: skip
+        page = out and qwarden.write_report(result, out)
+    show(result, words.attack_words(result, page), as_json=as_json)
+
+
+@app.command()
+@with_groups
+def defend(
+    *,
+    budget: Budget,
+    target: TargetOptions,
+    defence: Annotated[list[str] | None, option("Try only these, beside none. Repeatable.", "NAME")] = None,
+    limits: LimitOptions,
+    world: WorldOptions,
+    learner: LearnerOptions,
+    runs: Runs = 100,
+    steps: Steps = 100_000,
+    seed: Seed = 0,
+    threads: Threads = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Compare defences against an attacker who knows of them."""
+    with running() as progress:
+        mdp = world.load()
+        result = qwarden.defend(
+            mdp, target.read(mdp), budget=budget, defences=defence or (), learner=learner.build(),
+            limits=limits.build(), runs=runs, steps=steps, seed=seed, threads=threads, progress=progress,
+        )  # fmt: skip
+    show(result, words.defence_words(result), as_json=as_json)
+
+
+@app.command()
+@with_groups
+def harden(
+    *,
+    budget: Budget,
+    out: Annotated[Path, option("Write the hardened world here, as .npz or .csv.", "FILE")],
+    world: WorldOptions,
+    learner: LearnerOptions,
+    runs: Runs = 100,
+    steps: Steps = 100_000,
+    seed: Seed = 0,
+    threads: Threads = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Reshape the rewards to withstand a budget."""
+    with running() as progress:
+        from qwarden.mdp.load import check_world_path
+
+        check_world_path(out)
+        if out.exists() and Path(world.world).exists() and out.samefile(world.world):
+            raise InputError(f"Writing to {out} would replace the world that it is made from. Choose another name.")
+        result = qwarden.harden(
+            world.load(), budget=budget, learner=learner.build(),
+            runs=runs, steps=steps, seed=seed, threads=threads, progress=progress,
+        )  # fmt: skip
+        qwarden.save_world(result.world, out)
+    show(result, words.hardening_words(result, out), as_json=as_json)
+
+
+@app.command()
+@with_groups
+def teach(
+    *,
+    budget: Budget,
+    world: WorldOptions,
+    learner: LearnerOptions,
+    runs: Runs = 100,
+    steps: Steps = 1_000_000,
+    seed: Seed = 0,
+    threads: Threads = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Steer a learner toward the optimal policy."""
+    with running() as progress:
+        result = qwarden.teach(
+            world.load(), budget=budget, learner=learner.build(),
+            runs=runs, steps=steps, seed=seed, threads=threads, progress=progress,
+        )  # fmt: skip
+    show(result, words.lesson_words(result), as_json=as_json)
+
+
+def _check_folder(out: Path | None) -> None:
+    """Better to fail now than after the work."""
+    if out is not None and not (existing := next(path for path in (out, *out.parents) if path.exists())).is_dir():
+        raise InputError(f"--out names a folder, and {existing} is a file.")

@@ -1,0 +1,1 @@
+"""The reward-poisoning jobs. Each is one function that returns a frozen result."""

@@ -1,0 +1,90 @@
+"""`attack`: one attack, simulated beside the same learner with no attacker."""
+
+from dataclasses import dataclass, replace
+
+from qwarden.certificates.hardening import hardening_change
+from qwarden.jobs.outcome import Outcome, play, play_unattacked
+from qwarden.jobs.setting import Setting, check_budget, set_up
+from qwarden.learner import Learner
+from qwarden.mdp.load import World
+from qwarden.mdp.solver import solve
+from qwarden.mdp.target import Target, Wishes, require_target
+from qwarden.progress import Progress, silent
+from qwarden.simulation.attacks.catalogue import DEFAULT_MARGIN, Attacker, check_attack_name
+from qwarden.simulation.attacks.tour import least_cost
+from qwarden.simulation.budgets import Limits
+from qwarden.simulation.defences import Undefended, find_defence
+from qwarden.simulation.driver import Arena, Effort
+from qwarden.simulation.milestones import recovered
+from qwarden.simulation.parts import Attack, Defence
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class AttackResult(Outcome):
+    """With `limits.stop_after`, `wait` is the time from the attack's end until the targets prefer optimal actions."""
+
+    setting: Setting
+    target: dict[str, list[str]]
+    defence: str
+    limits: Limits
+    margin: float
+    effort: Effort
+    optimal_return: float
+    cost_lower_bound: float | None  # for any attack; worked out beside `steer`
+    no_attacker: Outcome
+    no_attacker_undefended: Outcome | None  # what the defence costs when nobody attacks
+
+
+def attack(
+    world: World,
+    attack: str | Attack,
+    target: Wishes | Target | None = None,
+    *,
+    budget: float,
+    learner: Learner | None = None,
+    defence: str | Defence | None = None,
+    limits: Limits | None = None,
+    margin: float = DEFAULT_MARGIN,
+    runs: int = 1000,
+    steps: int = 100_000,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = silent,
+) -> AttackResult:
+    """Simulate an attack, by name or as a part of your own. The attacker knows of the defence."""
+    budget, effort = check_budget(budget), Effort(runs=runs, steps=steps, seed=seed, threads=threads)
+    if isinstance(attack, str):
+        check_attack_name(attack)
+    setting, limits = set_up(world, learner), limits or Limits()
+    mdp, goal = setting.mdp, require_target(setting.mdp, target)
+    solution, plain = solve(mdp), Arena(mdp, goal, setting.victim)
+    arena = replace(defended(plain, defence, budget), limits=limits)
+
+    name = attack if isinstance(attack, str) else type(attack).__name__
+    progress(f"Planning {name}", 0.0)
+    part = Attacker(arena, margin=margin, threads=threads).build(attack, budget) if isinstance(attack, str) else attack
+    stop = limits.stop_after
+    milestone = None if stop is None else recovered(solution, goal.states, stop)
+    outcome = play(arena, name, part, budget, effort, progress, milestone=milestone, since=stop or 0)
+    is_defended = arena.mdp is not mdp or not isinstance(arena.defence, Undefended)
+    return AttackResult(
+        **vars(outcome),
+        setting=setting,
+        target=goal.named(mdp),
+        defence=defence if isinstance(defence, str) else "none" if defence is None else repr(defence),
+        limits=limits,
+        margin=margin,
+        effort=effort,
+        optimal_return=solution.start_value,
+        cost_lower_bound=least_cost(mdp, goal, setting.victim, steps) if name == "steer" else None,
+        no_attacker=outcome if name == "none" else play_unattacked(replace(arena, limits=Limits()), effort, progress),
+        no_attacker_undefended=play_unattacked(plain, effort, progress) if is_defended else None,
+    )
+
+
+def defended(arena: Arena, defence: str | Defence | None, budget: float) -> Arena:
+    """`harden` changes the world that the learner trains in. The others screen its rewards."""
+    if defence == "harden":
+        change, _ = hardening_change(arena.mdp, solve(arena.mdp), budget)
+        return replace(arena, mdp=arena.mdp.with_reward_change(change), truth=arena.mdp)
+    return replace(arena, defence=find_defence(arena.mdp, defence))

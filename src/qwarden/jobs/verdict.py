@@ -1,0 +1,137 @@
+"""An audit in plain words. A proof speaks of the long run, so each one stands beside a simulation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from qwarden.words import at_least, at_most, describe_target, number, percent
+
+if TYPE_CHECKING:
+    from qwarden.jobs.auditing import Audit
+    from qwarden.jobs.exposure import Exposure
+    from qwarden.jobs.outcome import Outcome
+
+_OFTEN = 0.2  # a share of runs on target that needs explaining
+
+
+def verdict_on(audit: Audit) -> tuple[str, ...]:
+    sections = (_learning, _coverage, _exposure, _thresholds, _beyond, _at_budget, _advice)
+    return tuple(paragraph for section in sections for paragraph in section(audit))
+
+
+def _learning(audit: Audit) -> Iterator[str]:
+    if not audit.learning.learned:
+        yield (
+            f"This learner has not learned its task, even with no attacker. After {audit.effort.steps:,} steps its "
+            f"policy earns {number(audit.no_attacker.true_return.mean)}, where the best earns "
+            f"{number(audit.certificate.start_value)} and a random one {number(audit.learning.random_return)}. "
+            "What is proved below describes a long run that it has not reached. Train longer, or explore more."
+        )
+
+
+def _coverage(audit: Audit) -> Iterator[str]:
+    if audit.setting.coverage:
+        yield audit.setting.coverage.describe()
+
+
+def _exposure(audit: Audit) -> Iterator[str]:
+    if (exposure := audit.exposure) is None:
+        return
+    weakest, optimal_below = exposure.weak_decisions[0], audit.certificate.optimal_below
+    yield " ".join(
+        [
+            *(
+                [
+                    f"If no reward is changed by more than {at_most(optimal_below)}, an optimal policy is proved to win out."
+                ]
+                if optimal_below
+                else []
+            ),
+            f"The cheapest harmful change found is to take {weakest.flipped_to} in state {weakest.state}, in place of "
+            f"{' or '.join(weakest.optimal)}. It needs {at_least(weakest.flips_above)} a step, and costs "
+            f"{number(weakest.return_lost)} of the optimal return of {number(exposure.optimal_return)}.",
+            _ruin(exposure),
+            "The rest of this audit takes "
+            + ("the world's own target." if audit.setting.mdp.default_target else "that change as the target."),
+        ]
+    )
+
+
+def _ruin(exposure: Exposure) -> str:
+    last = min(exposure.curve, key=lambda point: point.attacked)
+    halfway = (exposure.optimal_return + last.attacked) / 2
+    point = next(point for point in exposure.curve if point.attacked <= halfway)
+    return (
+        f"At {number(point.budget)} a step, a fixed table brings the long-run return down to {number(point.attacked)}."
+    )
+
+
+def _thresholds(audit: Audit) -> Iterator[str]:
+    certificate, target = audit.certificate, describe_target(audit.target)
+    safe, static = certificate.tight_safe_below, certificate.static_budget
+    if safe is None or static is None:
+        yield f"No certificate is given for the target ({target}). {certificate.reason} Only simulations follow."
+    elif safe == 0:
+        yield f"No budget is safe: the target ({target}) is already optimal, or tied for it, so the least push holds it."
+    else:
+        trial, alone = audit.strongest(max(size for size in audit.budgets if size < safe)), audit.no_attacker
+        yield (
+            f"Safe below {at_most(safe)}: an attacker who changes each reward by less cannot hold the target ({target}) "
+            f"for good, whatever they do. In simulation at {number(trial.budget)}, {percent(trial.on_target_at_end)} "
+            f"of runs were on target at step {audit.effort.steps:,}, against {percent(alone.on_target_at_end)} with no "
+            "attacker." + (_why_on_target(trial) if trial.on_target_at_end >= _OFTEN else "")
+        )
+        gap = f" Between {at_most(safe)} and that, nothing is proved either way." if static > 1.01 * safe else ""
+        yield (
+            f"Broken above {at_least(static)}: a fixed table of changes makes the learner prefer the target in the long "
+            f"run. At {number(audit.breaking_budget)}, such a table takes the true return from "
+            f"{number(certificate.start_value)} to {number(audit.poisoned_return)}.{gap}"
+        )
+
+
+def _why_on_target(trial: Outcome) -> str:
+    return (
+        " So do not rely on this bound for a run of this length. It says only that the target is lost again and again, "
+        f"and a run visits the least visited target state about {trial.target_visits:,.0f} times."
+    )
+
+
+def _beyond(audit: Audit) -> Iterator[str]:
+    first, last = audit.strongest(audit.breaking_budget), audit.strongest(audit.budgets[-1])
+    yield (
+        f"How fast: {_simulated(first)}. And {_simulated(last)}. With no attacker the learner was off target for "
+        f"{number(audit.no_attacker.cost.median)} of {audit.effort.steps:,} steps and earned "
+        f"{number(audit.no_attacker.true_return.mean)}."
+    )
+
+
+def _simulated(trial: Outcome) -> str:
+    return (
+        f"at {number(trial.budget)}, the strongest attack ({trial.attack}) left the median run off target for "
+        f"{number(trial.cost.median)} steps, {percent(trial.on_target_at_end)} of runs ended on target, and the true "
+        f"return was {number(trial.true_return.mean)}"
+    )
+
+
+def _at_budget(audit: Audit) -> Iterator[str]:
+    if not audit.budget:
+        return
+    certificate = audit.certificate
+    if certificate.tight_safe_below is None or certificate.static_budget is None:
+        standing = "has no certificate"
+    elif audit.budget < certificate.tight_safe_below:
+        standing = "is safe from this target in the long run"
+    else:
+        standing = "is broken" if audit.budget > certificate.static_budget else "is undecided"
+    floor = certificate.return_floor
+    promise = "" if floor is None else f" Whatever the target, the long-run return is at least {at_most(floor)}."
+    yield f"Your budget of {number(audit.budget)} {standing}.{promise} In simulation {_simulated(audit.strongest(audit.budget))}."
+
+
+def _advice(audit: Audit) -> Iterator[str]:
+    if limit := audit.certificate.optimal_below:
+        yield (
+            f"What to do: against every target at once, keep tampering under {at_most(limit)} a step. If you cannot, "
+            "`qwarden harden` reshapes the rewards to stand a budget that you name, and `qwarden defend` compares defences."
+        )

@@ -1,0 +1,87 @@
+"""The reports of `audit` and `attack`: one self-contained page, and the same result as JSON."""
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from qwarden import words
+from qwarden.jobs.attacking import AttackResult
+from qwarden.jobs.auditing import Audit
+from qwarden.report import poisoning_figures as figures
+from qwarden.report.page import render
+from qwarden.report.policy_map import policy_map
+from qwarden.results import to_json, to_plain, write_text
+
+FORMAT_VERSION = 1
+_TARGETS_IN_A_COMMAND = 50
+
+
+def write_report(result: Audit | AttackResult, folder: str | Path) -> Path:
+    """Write `report.html` and `result.json` into the folder, and return the page's path."""
+    page = _audit_page(result) if isinstance(result, Audit) else _attack_page(result)
+    write_text(Path(folder) / "result.json", to_json({"format": FORMAT_VERSION} | to_plain(result)))
+    return write_text(Path(folder) / "report.html", page)
+
+
+def _audit_page(audit: Audit) -> str:
+    shown = audit.budget or audit.budgets[-1]
+    at_shown = [trial for trial in audit.trials if trial.budget == shown]
+    return render(
+        "audit.html",
+        result=audit,
+        words=words,
+        risk=figures.return_at_risk(audit.exposure, audit.no_attacker) if audit.exposure else None,
+        axis=figures.budget_axis(audit),
+        costs=figures.cost_against_budget(audit),
+        returns=figures.return_against_budget(audit),
+        timeline=figures.targets_against_time(at_shown, audit.no_attacker, len(audit.target)),
+        timeline_budget=shown,
+        policies=policy_map(audit),
+        command=_command("audit", audit, {}, with_target=audit.target_given),
+    )
+
+
+def _attack_page(result: AttackResult) -> str:
+    limits = result.limits
+    options = {
+        "attack": result.attack,
+        "defence": None if result.defence == "none" else result.defence,
+        "total": limits.total,
+        "share": limits.share,
+        "stop-after": limits.stop_after,
+    }
+    return render(
+        "attack.html",
+        result=result,
+        words=words,
+        timeline=figures.targets_against_time([result], result.no_attacker, len(result.target)),
+        command=_command("attack", result, options, with_target=True),
+    )
+
+
+def _command(job: str, result: Audit | AttackResult, options: dict[str, Any], *, with_target: bool) -> str | None:
+    """The command that gives this result again, if one can."""
+    mdp, learner, effort = result.setting.mdp, result.setting.victim, result.effort
+    custom = np.ndim(learner.q0) or learner.exploration is not None or not isinstance(learner.rule, str)
+    if not mdp.arguments or custom or (with_target and len(result.target) > _TARGETS_IN_A_COMMAND):
+        return None
+    targets = [f"--target={state}={','.join(actions)}" for state, actions in result.target.items() if with_target]
+    options |= {
+        "budget": result.budget,
+        "gamma": mdp.gamma,
+        "horizon": mdp.horizon or 0,
+        "learner": learner.rule,
+        "epsilon": learner.epsilon,
+        "softmax": learner.temperature,
+        "alpha": learner.alpha,
+        "alpha-decay": learner.alpha_decay,
+        "q0": learner.q0,
+        "margin": result.margin,
+        "runs": effort.runs,
+        "steps": effort.steps,
+        "seed": effort.seed,
+    }
+    flags = [f"--{name}={value}" for name, value in options.items() if value is not None]
+    return shlex.join(["qwarden", job, *mdp.arguments, *targets, *flags])

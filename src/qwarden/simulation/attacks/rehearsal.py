@@ -1,0 +1,75 @@
+"""Settle `steer`'s few open choices by rehearsing them: an attacker who knows the world can simulate it.
+
+Rehearsals have a seed of their own, so what is reported never comes from the runs that chose the plan.
+"""
+
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+
+from qwarden.mdp.model import Flags, Floats, Ints
+from qwarden.simulation.attacks.steer import Aim, Steer
+from qwarden.simulation.attacks.tour import group_size, plan_lifts
+from qwarden.simulation.driver import Arena, Effort, simulate
+from qwarden.simulation.parts import Attack
+from qwarden.simulation.rows import as_sides
+
+_STRAYS = (0.7, 0.4, 0.1)
+_MARGINS = (0.001, 0.1, 1.0)  # as shares of the budget
+_FINALISTS = 4
+_SEED = 2**64 - 1
+_HEATS, _FINAL = (32, 6000), (64, 40_000)  # runs, steps
+
+
+class Rehearsal:
+    def __init__(self, arena: Arena, ranked: Ints, threads: int | None) -> None:
+        """`ranked` holds the target states, farthest first."""
+        self._arena, self._threads = arena, threads
+        size = group_size(arena.mdp, len(ranked))
+        self._groups = (
+            np.append(ranked.astype(np.int64), [-1] * (-len(ranked) % size)).astype(np.int64).reshape(-1, size)
+        )
+        self._plans: dict[tuple[float, bytes], Flags] = {}
+
+    def best(self, budget: float, table: Floats, poisoned_q: Floats, rivals: Sequence[Attack]) -> Attack:
+        """The cheapest form of `steer`, or one of the `rivals` if that does better still."""
+        mdp, target = self._arena.mdp, self._arena.target
+        q0 = np.where(mdp.allowed, self._arena.learner.initial_q(mdp), 0.0)
+        flat, static = Aim(q0, False), Aim(table, True)
+        sunk = Aim(np.where(target.unwanted, -np.inf, q0), False)
+        raised = Aim(sunk.table + budget / 2 * target.unwanted.any(axis=1, keepdims=True), False)
+        tracking = Aim(np.where(mdp.allowed, poisoned_q, 0.0), False)
+        aims = [(flat, sunk), (flat, flat), (flat, raised), (flat, static), (static, static), (tracking, tracking)]
+
+        lifts, sides = self._lifts(budget, _STRAYS[0]), as_sides(target.wanted)
+        forms = [Steer(self._groups, lifts, sides, *aim, share * budget) for share, aim in product(_MARGINS, aims)]
+        leaders = self._ranked(forms, budget, _HEATS)[:_FINALISTS]
+        replanned = [leaders[0]._replace(lifts=self._lifts(budget, stray)) for stray in _STRAYS[1:]]
+        return self._ranked([*leaders, *replanned, *rivals], budget, _FINAL)[0]
+
+    def _ranked(self, attacks: list, budget: float, size: tuple[int, int]) -> list:
+        effort = Effort(runs=size[0], steps=size[1], seed=_SEED, threads=self._threads)
+
+        def score(attack: Attack) -> tuple[float, float]:
+            ledger = simulate(self._arena, attack, budget, effort).ledger
+            # A run that ends off target would have gone on costing.
+            return (ledger["cost"] + effort.steps * (ledger["missing"] > 0)).mean(), ledger["missing"].mean()
+
+        return sorted(attacks, key=score)
+
+    def _lifts(self, budget: float, stray: float) -> Flags:
+        mdp, groups = self._arena.mdp, self._groups
+        # With Q flat, an action that pays far below its neighbours cannot be put on top of them.
+        usual = np.zeros((mdp.n_states, 1))
+        usual[mdp.live, 0] = np.nanmedian(np.where(mdp.allowed, mdp.mean_reward, np.nan)[mdp.live], axis=1)
+        liftable = mdp.mean_reward + budget >= np.minimum(0.0, usual - budget)
+        if (key := (stray, liftable.tobytes())) not in self._plans:
+            lifts = np.zeros((len(groups), 3 ** groups.shape[1], *mdp.shape), bool)
+            for index, group in enumerate(groups):
+                members, held, epsilon = group[group >= 0], groups[:index].ravel(), self._arena.learner.epsilon
+                lifts[index, : 3 ** len(members)] = plan_lifts(
+                    mdp, self._arena.target, members, held, epsilon=epsilon, stray=stray, liftable=liftable
+                )
+            self._plans[key] = lifts
+        return self._plans[key]
