@@ -31,6 +31,21 @@ def test_finds_the_header_under_a_title_and_keeps_row_numbers(tmp_path, separato
     assert table.to_dict("index") == {4: {"NAME": "Zoë", "size": "1"}, 7: {"NAME": "NA", "size": ""}}
 
 
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        ("Rivière-des-Prairies", "cp1252"),
+        ("Peñalolén", "cp1252"),
+        ("Weißensee", "cp1252"),
+        ("Zoë", "cp1252"),
+        ("Центральный район", "cp1251"),
+        ("中央区のみなと", "cp932"),
+    ],
+)
+def test_names_survive_a_windows_code_page(tmp_path, name, encoding):
+    assert read(tmp_path, "name,size\n" + f"{name},1\nOak Hill,2\n" * 20, encoding)["name"][2] == name
+
+
 def test_reads_a_workbook_with_a_title_and_a_spare_sheet(tmp_path):
     pytest.importorskip("python_calamine")
     with pd.ExcelWriter(tmp_path / "book.xlsx") as book:

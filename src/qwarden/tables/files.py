@@ -22,6 +22,8 @@ MAX_BYTES = 2**30
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _SEPARATORS = ",;\t|"
 _HEAD_ROWS = 100
+# A few accents cannot tell the Latin code pages apart, so only the commonest of them is on offer.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252", "cp1251", "cp932", "cp949", "gb18030"]
 
 
 def column_key(name: str) -> str:
@@ -82,9 +84,9 @@ def _read_workbook(path: Path, is_header: IsHeader, needs: str) -> pd.DataFrame:
 
 
 def _read_delimited(path: Path, is_header: IsHeader, needs: str) -> pd.DataFrame:
-    decoded = from_bytes(path.read_bytes()).best()
+    decoded = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS).best()
     if decoded is None:
-        raise InputError(f"{path.name} is not a text file. Save it as CSV or as an Excel workbook.")
+        raise InputError(f"{path.name} is not text in a known encoding. Save it as UTF-8 CSV or as an Excel workbook.")
     stream = StringIO(str(decoded).lstrip("\ufeff"), newline=None)
     heads = {separator: list(_rows(path, stream, separator, _HEAD_ROWS)) for separator in _SEPARATORS}
     found = {mark: row for mark, head in heads.items() if (row := _header_row(head, is_header)) is not None}
