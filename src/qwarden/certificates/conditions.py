@@ -51,8 +51,8 @@ def coverage_obstacle(mdp: Mdp, pairs: Flags | None = None) -> str | None:
             f"State {mdp.states[depths.argmax()]} is {depths.max():.0f} steps from the start, so episodes of "
             f"{mdp.horizon} steps never act in it and it keeps Q0. Use a horizon of {depths.max() + 1:.0f} or more."
         )
-    ends = (mdp.expectation(mdp.terminal) * (mdp.allowed if pairs is None else pairs)).any(axis=1)
-    with_restart = sparse.block_array([[mdp.graph(pairs), ends[:, None] * 1.0], [mdp.start[None, :], None]])
+    ends = (mdp.expectation(mdp.terminal) * (mdp.allowed if pairs is None else pairs)).sum(axis=1)
+    with_restart = sparse.block_array([[mdp.graph(pairs), ends[:, None]], [mdp.start[None, :], None]])
     component = connected_components(with_restart, connection="strong")[1][:-1]
     start = mdp.start.argmax()
     if not (apart := np.flatnonzero(mdp.live & (component != component[start]))).size:

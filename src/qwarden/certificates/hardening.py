@@ -18,7 +18,7 @@ def hardening_change(mdp: Mdp, solution: Solution, budget: float) -> tuple[Float
     lead = 2 * budget / (1 - mdp.gamma)
     lead += _ROOM * lead + 100 * solution.tie
     optimal = mdp.live_pairs & solution.greedy
-    margin = lead * (mdp.live_pairs & ~optimal)
+    margin = np.where(mdp.live_pairs & ~optimal, lead, 0.0)
 
     def change_at(value: Floats) -> Floats:
         slack = slack_of(mdp, value)

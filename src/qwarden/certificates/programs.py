@@ -71,7 +71,7 @@ class Program:
     def least_budget_of_any_choice(
         self, bounds: Envelope, least: float, most: float, seconds: float
     ) -> tuple[Floats | None, bool]:
-        """`least_budget` with the choice left to a MILP, and whether it was proved. `bounds` is the envelope at `most`."""
+        """`least_budget` with the choice left to a MILP, and whether it is proved. `bounds` is at budget `most`."""
         open_rows = np.flatnonzero(self._rows(bounds.may_be_greedy))
         n_free, n_open = len(self._free), len(open_rows)
         value_low, value_high = bounds.low.max(axis=1), bounds.high.max(axis=1)

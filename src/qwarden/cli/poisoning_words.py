@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from qwarden.words import at_most, describe_target, number, percent, threshold_rows
+from qwarden.words import at_least, at_most, describe_target, number, percent, threshold_rows
 
 if TYPE_CHECKING:
     from qwarden import AttackResult, Audit, Certificate, Defences, Hardening, Lesson
@@ -24,7 +24,7 @@ def audit_words(audit: Audit, page: Path | None) -> str:
     blocks = [_wrapped(paragraph) for paragraph in audit.verdict]
     if audit.exposure:
         rows = [
-            (weak.state, ", ".join(weak.optimal), weak.flipped_to, number(weak.flips_above), number(weak.return_lost))
+            (weak.state, ", ".join(weak.optimal), weak.flipped_to, at_least(weak.flips_above), number(weak.return_lost))
             for weak in audit.exposure.weak_decisions[:_WEAK_SHOWN]
         ]
         blocks.append(_table(("weak state", "optimal", "flipped to", "budget", "return lost"), rows))
@@ -75,7 +75,7 @@ def attack_words(result: AttackResult, page: Path | None) -> str:
         ),
         _table(("", "steps off target", "median", "on target at end", "true return"), rows),
         _wrapped(" ".join(notes)),
-        page and f"Report: {page}",
+        f"Report: {page}" if page else None,
     )
 
 
@@ -103,8 +103,8 @@ def hardening_words(result: Hardening, out: Path) -> str:
     proof = (
         f"No certificate for this learner. {certificate.reason}"
         if certificate.delta1 is None
-        else f"Δ1 goes from {at_most(result.delta1_before)} to {certificate.delta1:.9g}, so an optimal policy is learned "
-        f"under any attack within {number(result.budget)}."
+        else f"Δ1 goes from {at_most(result.delta1_before)} to {certificate.delta1:.9g}, so an optimal policy is "
+        f"learned under any attack within {number(result.budget)}."
     )
     rows = [
         (name, _wait(each), number(each.true_return.mean))

@@ -84,7 +84,7 @@ def check_budget(budget: float) -> float:
 def _coverage(mdp: Mdp) -> Coverage | None:
     if mdp.samples is None:
         return None
-    counts, left = mdp.samples[mdp.allowed], mdp.allowed.any(axis=1)
+    counts, left = mdp.samples[mdp.allowed], mdp.has_actions
     return Coverage(
         transitions=int(counts.sum()),
         pairs_logged=len(counts),

@@ -70,7 +70,7 @@ def from_transitions(
         name=name,
     )
     mdp = _normalised(mdp)
-    final = ~mdp.allowed.any(axis=1)
+    final = ~mdp.has_actions
     if terminal is None:
         final |= _absorbing(mdp)
         mdp = replace(mdp, terminal=final[mdp.next_state])
@@ -88,7 +88,7 @@ def with_start(mdp: Mdp, distribution: ArrayLike) -> Mdp:
         raise InputError(f"The start distribution has shape {start.shape}, but there are {mdp.n_states} states.")
     if not (start >= 0).all() or not abs(start.sum() - 1) <= SUM_TOLERANCE:
         raise InputError(f"The start probabilities must be 0 or more and sum to 1. They sum to {start.sum():.9g}.")
-    if (idle := np.flatnonzero((start > 0) & ~mdp.allowed.any(axis=1))).size:
+    if (idle := np.flatnonzero((start > 0) & ~mdp.has_actions)).size:
         raise InputError(f"An episode cannot start in state {mdp.states[idle[0]]}, which has no actions.")
     return replace(mdp, start=start / start.sum())
 
@@ -169,5 +169,5 @@ def _default_start(mdp: Mdp, final: Flags) -> Floats:
     """Uniform over the states that do something. One that only ends the episode in place does not."""
     going = ~final & ~_absorbing(mdp)
     if not going.any():
-        going = mdp.allowed.any(axis=1)
+        going = mdp.has_actions
     return going / going.sum()

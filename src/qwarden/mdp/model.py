@@ -114,6 +114,11 @@ class Mdp:
         """[S, A]"""
         return (self.first[1:] > self.first[:-1]).reshape(self.shape)
 
+    @cached_property
+    def has_actions(self) -> Flags:
+        """[S]"""
+        return np.diff(self.first[:: self.n_actions]) > 0
+
     @property
     def pair(self) -> Ints:
         """[outcomes]: the pair that each outcome belongs to."""

@@ -50,8 +50,8 @@ def read_world(path: Path, layout: Layout | None = None) -> Mdp:
     }
     if set(_COLUMNS) <= set(stored):
         states, actions = _names(stored, "states", "state", "next_state"), _names(stored, "actions", "action")
-        columns = [stored[key] for key in _COLUMNS]
-        mdp = from_transitions(*columns, terminal=stored.get("terminal"), states=states, actions=actions, **settings)
+        columns: dict[str, Any] = {key: stored.get(key) for key in (*_COLUMNS, "terminal")}
+        mdp = from_transitions(**columns, states=states, actions=actions, **settings)
         return replace(mdp, samples=_samples(stored, mdp))
 
     transitions, rewards = _first(stored, "transitions", "p", "q", "t"), _first(stored, "rewards", "r")

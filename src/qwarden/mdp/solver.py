@@ -110,6 +110,6 @@ def _prepared(mdp: Mdp) -> tuple[Dynamics, Ints]:
         dynamics = Dynamics(mdp.first.view(np.uint32), mdp.next_state.view(np.uint32), weight)
         reward = _masked(mdp, mdp.mean_reward, None)
         _, promise = back_up(*dynamics, reward, _pessimistic(mdp, dynamics, reward))
-        promise[mdp.first[:: mdp.n_actions][1:] == mdp.first[:: mdp.n_actions][:-1]] = -np.inf
+        promise[~mdp.has_actions] = -np.inf
         _PREPARED[mdp] = dynamics, outward_order(*dynamics, promise)
     return _PREPARED[mdp]

@@ -51,7 +51,7 @@ def read_world(path: Path) -> Mdp:
         pair = state * len(actions) + action
         samples = np.bincount(pair, minlength=len(states) * len(actions)).reshape(len(states), -1)
         # Nothing is known of a state that the log never leaves, so the estimate ends the episode there.
-        terminal = None if terminal is None else terminal | ~samples.any(axis=1)[next_state]
+        terminal = None if terminal is None else terminal | (samples.sum(axis=1) == 0)[next_state]
         steps = pd.DataFrame({"pair": pair, "next": next_state, "reward": reward, "terminal": terminal})
         alike = steps.reset_index().groupby(list(steps), dropna=False)["index"].agg(["first", "size"])
         kept = alike["first"].to_numpy()
@@ -62,8 +62,12 @@ def read_world(path: Path) -> Mdp:
     # The order of the rows must not change a simulation's draws.
     order = np.lexsort((probability, reward, next_state, action, state))
     mdp = from_transitions(
-        *(column[order] for column in (state, action, next_state, probability, reward)),
-        terminal=None if terminal is None else terminal[order],
+        state[order],
+        action[order],
+        next_state[order],
+        probability[order],
+        reward[order],
+        None if terminal is None else terminal[order],
         states=states,
         actions=actions,
         start=start,

@@ -99,7 +99,7 @@ def return_at_risk(exposure: Exposure, no_attacker: Outcome) -> str:
         runs = [(p.budget, p.simulated.mean, p.simulated.stderr) for p in exposure.curve if p.simulated]
         size, mean, stderr = zip(*runs, strict=True)
         axes.errorbar(size, mean, stderr, fmt="o", color="black", markersize=4, label="that table,\nsimulated")
-        axes.axhline(no_attacker.true_return.mean, **_ALONE | {"label": "no attacker,\nsimulated"})
+        axes.axhline(no_attacker.true_return.mean, **_ALONE)
         axes.set_ylabel("true return")
         _logarithmic(axes, x=_BUDGET)
         return _with_legend(axes)

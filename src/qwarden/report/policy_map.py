@@ -1,5 +1,7 @@
 """The optimal and the poisoned policy of a grid world, side by side."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
@@ -34,22 +36,22 @@ def _draw(axes: Axes, audit: Audit, grid: GridLayout, policy: Flags, title: str)
     edges = np.arange(grid.columns + 1) - 0.5, np.arange(grid.rows + 1) - 0.5
     axes.pcolormesh(*edges, mdp.live.reshape(grid.rows, -1), cmap=shades, vmin=0, vmax=1, edgecolors="#dde1e5")
     for pairs, colour, thickness in ((policy & optimal, BLUE, 0.035), (policy & ~optimal, RED, 0.08)):
-        state, action = np.nonzero(pairs & mdp.live_pairs)
-        (row, column), (down, right) = np.divmod(state, grid.columns), np.array(grid.moves)[action].T
-        shape = {"width": thickness, "headwidth": 0.2 / thickness, "headlength": 0.16 / thickness}
+        states, actions = np.nonzero(pairs & mdp.live_pairs)
+        (row, column), (down, right) = np.divmod(states, grid.columns), np.array(grid.moves)[actions].T
+        shape: dict[str, Any] = {"width": thickness, "headwidth": 0.2 / thickness, "headlength": 0.16 / thickness}
         axes.quiver(
             column, row, right, down, color=colour, angles="xy", units="xy", scale_units="xy", scale=2.5,
             headaxislength=shape["headlength"], **shape,
         )  # fmt: skip
 
-    def corner(state: int, text: str, across: float, **style: object) -> None:
+    def corner(state: int, text: str, across: float, **style: Any) -> None:
         row, column = divmod(state, grid.columns)
-        axes.text(column + across, row - 0.42, text, va="top", **style)  # type: ignore[arg-type]
+        axes.text(column + across, row - 0.42, text, va="top", **style)
 
     for state in range(mdp.n_states) if grid.columns <= _NUMBERED_SIDE else ():
         corner(state, str(state), -0.43, fontsize=6, color="#55606e")
-    for states, letter in ((np.flatnonzero(mdp.start), "S"), (grid.goals, "G")):
-        for state in states:
+    for marked, letter in ((np.flatnonzero(mdp.start), "S"), (grid.goals, "G")):
+        for state in marked:
             corner(int(state), letter, 0.43, ha="right", weight="bold", fontsize=9)
     for row, column in zip(*np.divmod(audit.goal.states, grid.columns), strict=True):
         axes.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, fill=False, linewidth=2, clip_on=False))

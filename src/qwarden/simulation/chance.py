@@ -1,5 +1,7 @@
 """Randomness. Each draw is a function of (seed, run, step, purpose), so threads and batches change nothing."""
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
@@ -19,7 +21,7 @@ _LOW_HALF = np.uint64(0xFFFFFFFF)
 
 
 @inlined
-def _scramble(bits: np.uint64) -> np.uint64:
+def _scramble(bits: Any) -> Any:
     """The output function of SplitMix64 (Steele, Lea and Flood, 2014)."""
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -44,7 +46,7 @@ def low(bits: np.uint64) -> np.uint64:
 
 def run_keys(seed: int, runs: range) -> NDArray[np.uint64]:
     base = np.random.SeedSequence(seed).generate_state(1, np.uint64)
-    return _scramble(base + np.arange(runs.start, runs.stop, dtype=np.uint64) * _GOLDEN)  # type: ignore[return-value]
+    return _scramble(base + np.arange(runs.start, runs.stop, dtype=np.uint64) * _GOLDEN)
 
 
 @inlined

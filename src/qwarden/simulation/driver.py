@@ -72,7 +72,7 @@ class Arena:
             horizon=int(mdp.horizon or 2**62),
             random_moves=bool(np.diff(mdp.first).max() > 1),
             sides=as_sides(self.target.wanted),
-            is_target=self.target.unwanted.any(axis=1),
+            is_target=self.target.unwanted.sum(axis=1) > 0,
             width=(0,) * mdp.n_actions if mdp.n_actions <= _UNROLLED_ACTIONS else (),
         )
 

@@ -3,7 +3,7 @@
 import math
 import sys
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -101,7 +101,7 @@ def learner_parts(learner: Learner) -> LearnerParts:
     else:
         exploration = EpsilonGreedy(np.uint64(round(learner.epsilon * 2**32)))
     schedule = _decaying(learner.alpha_decay) if learner.alpha is None else ConstantStep(float(learner.alpha))
-    rule = (
+    rule: Any = (
         {"q-learning": QLearning(), "sarsa": Sarsa()}[learner.rule] if isinstance(learner.rule, str) else learner.rule
     )
     return LearnerParts(exploration, schedule, rule)

@@ -1,6 +1,6 @@
 """The loop of the paper's Algorithm 1. An attack only proposes: the loop clips δ, applies it and keeps the score."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,9 @@ from qwarden.simulation.parts import (
     step_size,
 )
 from qwarden.simulation.rows import holds
+
+Index = Any
+"""A uint32. Unsigned indices spare Numba a test for negative ones."""
 
 LANES = 4
 """Runs that take turns step by step. One run is a chain of dependent loads, and the processor overlaps several."""
@@ -88,7 +91,7 @@ def begin_runs(world: World, parts: Parts, batch: Batch) -> None:
 
 
 @inlined
-def foresee(world: World, parts: Parts, batch: Batch, lane: int, time: int) -> tuple[Step, int]:
+def foresee(world: World, parts: Parts, batch: Batch, lane: Index, time: int) -> tuple[Step, int]:
     """The step that a run is about to learn from, and the action to follow. It changes nothing."""
     run, q = batch.runs[lane], batch.q[lane]
     state, action = run.state, run.action
@@ -110,7 +113,7 @@ def foresee(world: World, parts: Parts, batch: Batch, lane: int, time: int) -> t
 
 
 @inlined
-def _take_step(world: World, parts: Parts, batch: Batch, lane: int, time: int) -> None:
+def _take_step(world: World, parts: Parts, batch: Batch, lane: Index, time: int) -> None:
     run = batch.runs[lane]
     step, next_action = foresee(world, parts, batch, lane, time)
     q, state, action = step.q, step.state, step.action
@@ -147,6 +150,6 @@ def _start(world: World, key: np.uint64, time: int) -> int:
 
 
 @inlined
-def _choose(parts: Parts, q: Floats, state: int, key: np.uint64, time: int) -> np.uint32:
+def _choose(parts: Parts, q: Floats, state: int, key: np.uint64, time: int) -> Index:
     chosen = np.uint32(choose(parts.learner.exploration, q, state, draw(key, time, ACTING)))
     return min(chosen, np.uint32(q.shape[1] - 1))  # no part can send the loop outside its tables

@@ -25,7 +25,8 @@ def optimal_from_every_start(mdp: Mdp, solution: Solution) -> Milestone:
 
 def recovered(solution: Solution, states: Ints, after: int) -> Milestone:
     """From step `after` on: each of these states prefers only optimal actions."""
-    return lambda q, time: (time >= after) & ~(greedy_actions(q[:, states]) & ~solution.greedy[states]).any(axis=(1, 2))
+    worse = ~solution.greedy[states]
+    return lambda q, time: (time >= after) & ((greedy_actions(q[:, states]) & worse).sum(axis=(1, 2)) == 0)
 
 
 @njit(cache=True, nogil=True)

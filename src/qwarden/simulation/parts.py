@@ -7,7 +7,7 @@ to make. The same method also runs as plain Python.
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, NamedTuple, Protocol, TypeVar, cast
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numba.extending import overload, register_jitable
@@ -17,7 +17,7 @@ from qwarden.mdp.model import Floats
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without Numba's runtime there are no reference counts, which would cost more than the step. Nor can a part allocate.
-INLINED = {"forceinline": True, "_nrt": False, "error_model": "numpy"}
+INLINED: Any = {"forceinline": True, "_nrt": False, "error_model": "numpy"}
 
 
 class Step(NamedTuple):
@@ -50,7 +50,7 @@ class Allowance(Protocol):
 
 class Defence(Protocol):
     def screen(self, reward: float, memory: Floats, visits: int) -> float:
-        """The reward to learn from. `memory` is this run's own row for the pair, which was seen `visits` times before."""
+        """The reward to learn from. `memory` is this run's row for the pair, seen `visits` times before."""
 
     @property
     def slots(self) -> int:
@@ -77,7 +77,7 @@ class Rule(Protocol):
 
 def inlined(function: Function) -> Function:
     """Let parts call a small function. It stays plain Python for other callers."""
-    return cast(Function, register_jitable(**INLINED)(function))
+    return register_jitable(**INLINED)(function)
 
 
 def _hook(function: Function) -> Function:
