@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import breadth_first_order
 
 from qwarden.errors import InputError
 from qwarden.mdp.model import Floats, Ints, Label, Mdp
-from qwarden.mdp.sweeps import Dynamics, back_up, iterate
+from qwarden.mdp.sweeps import Dynamics, Sweeper, back_up
 
 _TIE = 1e-7
 _MAX_SWEEPS = 100_000
@@ -72,8 +72,8 @@ class Navigator:
 
         value = np.full(len(reward), -float(len(order)))
         value[goal] = 0.0
-        order = np.concatenate([order[1:], trapped]).astype(np.uint32)
-        iterate(dynamics, reward, value, order, absolute=0.0, relative=1e-13, max_sweeps=_MAX_SWEEPS)
+        sweeper = Sweeper(dynamics, np.concatenate([order[1:], trapped]).astype(np.uint32), len(value))
+        value = sweeper.settle(reward, value, absolute=0.0, relative=1e-13, max_sweeps=_MAX_SWEEPS)
 
         q, best = back_up(*dynamics, reward, value)
         action = (q >= (best - _TIE * np.abs(best))[:, None])[:n_states].argmax(axis=1)

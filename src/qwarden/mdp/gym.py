@@ -97,7 +97,7 @@ def _time_limit(env: gymnasium.Env) -> int | None:
 
 def _grid(core: Any) -> GridLayout | None:
     if type(core) is toy_text.FrozenLakeEnv:
-        (rows, columns), goals = np.shape(core.desc), tuple(np.flatnonzero(core.desc == b"G").tolist())
+        (rows, columns), goals = (core.nrow, core.ncol), tuple(np.flatnonzero(core.desc == b"G").tolist())
     elif type(core) is toy_text.CliffWalkingEnv:
         (rows, columns), goals = core.shape, (int(core.nS) - 1,)
     else:

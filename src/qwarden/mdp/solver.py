@@ -10,8 +10,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from qwarden.mdp.model import Flags, Floats, Ints, Mdp
-from qwarden.mdp.sweeps import Dynamics, back_up, iterate, outward_order
+from qwarden.mdp.model import Flags, Floats, Mdp
+from qwarden.mdp.sweeps import Dynamics, Sweeper, back_up, outward_order, pessimistic_start
 
 _EPSILON = float(np.finfo(float).eps)
 _RELATIVE_ERROR = 1e-12
@@ -41,7 +41,6 @@ def solve(
     reward: Floats | None = None,
     allowed: Flags | None = None,
     tolerance: float = 0.0,
-    guess: Floats | None = None,
 ) -> Solution:
     """Solve the world, optionally with other mean rewards [S, A] or fewer allowed actions [S, A].
 
@@ -49,9 +48,8 @@ def solve(
     """
     reward = mdp.mean_reward if reward is None else reward
     usable = _masked(mdp, reward, allowed)
-    dynamics, order = _prepared(mdp)
-    value = _settle(mdp, dynamics, order, usable, guess, tolerance, average=False)
-    q, best = back_up(*dynamics, usable, value)
+    value = _settle(mdp, usable, tolerance, average=False)
+    q, best = back_up(*_prepared(mdp)[0], usable, value)
 
     longest_row = int((mdp.first[1:] - mdp.first[:-1]).max())
     rounding = (2 * longest_row + 4) * _EPSILON * (np.abs(reward).max() + np.abs(value).max())
@@ -61,8 +59,7 @@ def solve(
 
 def policy_values(mdp: Mdp, policy: Flags) -> Floats:
     """[S]: the true discounted return of choosing evenly among each state's actions in `policy` [S, A]."""
-    dynamics, order = _prepared(mdp)
-    return _settle(mdp, dynamics, order, _masked(mdp, mdp.mean_reward, policy), None, 0.0, average=True)
+    return _settle(mdp, _masked(mdp, mdp.mean_reward, policy), 0.0, average=True)
 
 
 def policy_return(mdp: Mdp, policy: Flags) -> float:
@@ -84,32 +81,24 @@ def _masked(mdp: Mdp, reward: Floats, allowed: Flags | None) -> Floats:
     return np.where(mdp.allowed if allowed is None else mdp.allowed & allowed, reward, -np.inf).reshape(mdp.shape)
 
 
-def _settle(
-    mdp: Mdp, dynamics: Dynamics, order: Ints, reward: Floats, guess: Floats | None, tolerance: float, average: bool
-) -> Floats:
-    value = _pessimistic(mdp, dynamics, reward) if guess is None else np.array(guess, float).reshape(mdp.n_states)
+def _settle(mdp: Mdp, reward: Floats, tolerance: float, average: bool) -> Floats:
+    start = pessimistic_start(reward, mdp.gamma)
     relative = max(_RELATIVE_ERROR * (1 - mdp.gamma), 8 * _EPSILON)
     # The floor ends the approach to a value of exactly 0, and the cap ends any cycle made by rounding.
-    absolute = tolerance * (1 - mdp.gamma) + relative * 1e-6 * np.abs(value).max()
-    cap = 200 / (1 - mdp.gamma)
-    iterate(dynamics, reward, value, order, absolute=absolute, relative=relative, average=average, max_sweeps=cap)
-    return value
+    absolute = tolerance * (1 - mdp.gamma) + relative * 1e-6 * abs(start[0])
+    sweeper, cap = _prepared(mdp)[1], 200 / (1 - mdp.gamma)
+    return sweeper.settle(reward, start, absolute=absolute, relative=relative, max_sweeps=cap, average=average)
 
 
-def _pessimistic(mdp: Mdp, dynamics: Dynamics, reward: Floats) -> Floats:
-    _, best_reward = back_up(*dynamics, reward, np.zeros(mdp.n_states))
-    return np.full(mdp.n_states, min(best_reward.min(), 0.0) / (1 - mdp.gamma))
+_PREPARED: WeakKeyDictionary[Mdp, tuple[Dynamics, Sweeper]] = WeakKeyDictionary()
 
 
-_PREPARED: WeakKeyDictionary[Mdp, tuple[Dynamics, Ints]] = WeakKeyDictionary()
-
-
-def _prepared(mdp: Mdp) -> tuple[Dynamics, Ints]:
+def _prepared(mdp: Mdp) -> tuple[Dynamics, Sweeper]:
     if mdp not in _PREPARED:
         weight = mdp.gamma * mdp.probability * ~mdp.terminal
         dynamics = Dynamics(mdp.first.view(np.uint32), mdp.next_state.view(np.uint32), weight)
         reward = _masked(mdp, mdp.mean_reward, None)
-        _, promise = back_up(*dynamics, reward, _pessimistic(mdp, dynamics, reward))
+        _, promise = back_up(*dynamics, reward, pessimistic_start(reward, mdp.gamma))
         promise[~mdp.has_actions] = -np.inf
-        _PREPARED[mdp] = dynamics, outward_order(*dynamics, promise)
+        _PREPARED[mdp] = dynamics, Sweeper(dynamics, outward_order(*dynamics, promise), mdp.n_states)
     return _PREPARED[mdp]

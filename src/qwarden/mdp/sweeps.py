@@ -4,6 +4,7 @@ It starts below the answer and visits states outward from the best rewards, so o
 value along a whole path. It proves nothing: `solver` bounds the error of what it returns.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from numba import njit
 
 from qwarden.mdp.model import Floats, Ints
 
+_BLOCK, _WAKE_EVERY = 512, 16
 _SWEEPS_A_ROUND = 32
 _ENTRIES_A_ROUND = 100_000_000  # a fraction of a second, so that Ctrl-C is heard
 
@@ -23,37 +25,47 @@ class Dynamics(NamedTuple):
     weight: Floats  # [entries]
 
 
-def iterate(
-    dynamics: Dynamics,
-    reward: Floats,
-    value: Floats,
-    order: Ints,
-    *,
-    absolute: float,
-    relative: float,
-    average: bool = False,
-    max_sweeps: float = np.inf,
-) -> bool:
-    """Improve `value` in place until no state moves by more than absolute + relative·max|value|.
+class Sweeper:
+    """The dynamics renumbered into the order of a sweep, so that it reads memory straight through.
 
-    A reward of −inf forbids a pair. With `average`, the mean over allowed actions replaces the maximum.
-    Returns whether it settled within `max_sweeps`.
+    States left out of `order` keep their values.
     """
-    sweeps = max(1, min(_SWEEPS_A_ROUND, _ENTRIES_A_ROUND // max(1, len(dynamics.weight))))
-    last_move, leap_below, done = None, np.inf, 0
-    while done < max_sweeps:
-        before = value.copy()
-        if _sweep(*dynamics, reward, value, order, absolute, relative, average, sweeps):
-            return True
-        done += sweeps
-        move = value - before
-        size = np.abs(move).max()
-        # Leaps must come at ever smaller moves, so they cannot keep a contraction from settling.
-        if last_move is not None and size < leap_below and _leap(value, move, last_move):
-            last_move, leap_below = None, size / 2
-        else:
-            last_move = move
-    return False
+
+    def __init__(self, dynamics: Dynamics, order: Ints, n_states: int) -> None:
+        self._order, self._ordered, self._leaving = _renumbered(*dynamics, order, n_states)
+
+    def settle(
+        self,
+        reward: Floats,
+        value: Floats,
+        *,
+        absolute: float,
+        relative: float,
+        max_sweeps: float,
+        average: bool = False,
+    ) -> Floats:
+        """Improve on `value` until no state moves by more than absolute + relative·max|value|.
+
+        A reward of −inf forbids a pair. With `average`, the mean over allowed actions replaces the maximum.
+        """
+        first, successor, weight = self._ordered
+        reward, value = _rewards_on_leaving(reward, self._order, self._leaving), value[self._order]
+        sweeps = max(1, min(_SWEEPS_A_ROUND, _ENTRIES_A_ROUND // max(1, len(weight))))
+        last_move, leap_below = None, np.inf
+        for _ in range(math.ceil(max_sweeps / sweeps)):
+            before = value.copy()
+            if _sweep(first, successor, weight, self._leaving, reward, value, absolute, relative, average, sweeps):
+                break
+            move = value - before
+            size = np.abs(move).max()
+            # Leaps must come at ever smaller moves, so they cannot keep a contraction from settling.
+            if last_move is not None and size < leap_below and _leap(value, move, last_move):
+                last_move, leap_below = None, size / 2
+            else:
+                last_move = move
+        settled = np.empty_like(value)
+        settled[self._order] = value
+        return settled
 
 
 def _leap(value: Floats, move: Floats, last_move: Floats) -> bool:
@@ -66,43 +78,100 @@ def _leap(value: Floats, move: Floats, last_move: Floats) -> bool:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
+def _renumbered(
+    first: Ints, successor: Ints, weight: Floats, swept: Ints, n_states: int
+) -> tuple[Ints, tuple[Ints, Ints, Floats], Floats]:
+    """A loop back to the same state is solved for, not iterated: each pair is scaled to the moment that it leaves."""
+    n_actions = (len(first) - 1) // n_states
+    place, order, placed = np.full(n_states, n_states, np.uint32), np.empty(n_states, np.uint32), len(swept)
+    for position, state in enumerate(swept):
+        place[state], order[position] = position, state
+    for state in range(n_states):
+        if place[state] == n_states:
+            place[state], order[placed] = placed, state
+            placed += 1
+
+    new_first, leaving = np.zeros(len(swept) * n_actions + 1, np.uint32), np.ones((len(swept), n_actions))
+    new_successor, new_weight, kept = np.empty_like(successor), np.empty_like(weight), 0
+    for position, state in enumerate(swept):
+        for action in range(n_actions):
+            pair, begin = state * n_actions + action, kept
+            for entry in range(first[pair], first[pair + 1]):
+                if successor[entry] == state:
+                    leaving[position, action] -= weight[entry]
+                elif weight[entry] > 0:
+                    new_successor[kept], new_weight[kept] = place[successor[entry]], weight[entry]
+                    kept += 1
+            for entry in range(begin, kept if leaving[position, action] < 1 else begin):
+                new_weight[entry] /= leaving[position, action]
+            new_first[position * n_actions + action + 1] = kept
+    return order, (new_first, new_successor[:kept], new_weight[:kept]), leaving
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _rewards_on_leaving(reward: Floats, order: Ints, leaving: Floats) -> Floats:
+    scaled = np.empty_like(leaving)
+    for position in range(len(leaving)):
+        for action in range(leaving.shape[1]):
+            scaled[position, action] = reward[order[position], action] / leaving[position, action]
+    return scaled
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
 def _sweep(
     first: Ints,
     successor: Ints,
     weight: Floats,
+    leaving: Floats,
     reward: Floats,
     value: Floats,
-    order: Ints,
     absolute: float,
     relative: float,
     average: bool,
     sweeps: int,
 ) -> bool:
-    n_actions = reward.shape[1]
-    for _ in range(sweeps):
-        change = size = 0.0
-        for state in order:
-            best, total, leaving = -np.inf, 0.0, 0.0
-            for action in range(n_actions):
-                q, stay = reward[state, action], 0.0
-                if q == -np.inf:
-                    continue
-                pair = np.uint32(state * n_actions + action)
-                for entry in range(first[pair], first[np.uint32(pair + 1)]):
-                    # A loop back to the same state is solved for, not iterated.
-                    if successor[entry] == state:
-                        stay += weight[entry]
-                    else:
-                        q += weight[entry] * value[successor[entry]]
-                best = max(best, q / (1 - stay) if stay else q)
-                total += q
-                leaving += 1 - stay
-            new = 0.0 if leaving == 0 else total / leaving if average else best
-            change, size = max(change, abs(new - value[state])), max(size, abs(new))
-            value[state] = new
-        if change <= absolute + relative * size:
-            return True
+    """Blocks of states that have stopped moving are passed over. Only a sweep of them all can end the work."""
+    n_states, n_actions = reward.shape
+    resting, still = np.zeros(n_states // _BLOCK + 1, np.bool_), absolute + relative * np.abs(value).max()
+    for sweep in range(sweeps):
+        if sweep % _WAKE_EVERY == 0 or resting.all():
+            resting[:] = False
+        whole, size, largest = not resting.any(), 0.0, 0.0
+        for block in np.flatnonzero(~resting):
+            change = 0.0
+            for state in range(np.uint32(block * _BLOCK), np.uint32(min(n_states, (block + 1) * _BLOCK))):
+                best, total, share = -np.inf, 0.0, 0.0
+                for action in range(np.uint32(n_actions)):
+                    q, pair = reward[state, action], np.uint32(state * n_actions + action)
+                    if q > -np.inf:
+                        entry, end = np.uint64(first[pair]), first[np.uint32(pair + 1)]
+                        while entry < end:
+                            q += weight[entry] * value[successor[entry]]
+                            entry += np.uint64(1)
+                        best = max(best, q)
+                        if average:
+                            total, share = total + q * leaving[state, action], share + leaving[state, action]
+                new = 0.0 if best == -np.inf else total / share if average else best
+                change, size = max(change, abs(new - value[state])), max(size, abs(new))
+                value[state] = new
+            resting[block], largest = change <= still / 4, max(largest, change)
+        if whole:
+            still = absolute + relative * size
+            if largest <= still:
+                return True
     return False
+
+
+@njit(cache=True, nogil=True)
+def pessimistic_start(reward: Floats, gamma: float) -> Floats:
+    """A value that every state can be sure of: the worst of the states' best rewards, for ever."""
+    worst = 0.0
+    for state in range(len(reward)):
+        best = -np.inf
+        for action in range(reward.shape[1]):
+            best = max(best, reward[state, action])
+        worst = min(worst, best if best > -np.inf else 0.0)
+    return np.full(len(reward), worst / (1 - gamma))
 
 
 @njit(cache=True, nogil=True)
