@@ -33,13 +33,16 @@ def most_harmful(mdp: Mdp, solution: Solution, budget: float, known: Harm) -> Ha
         tempting = reference.q >= reference.value[:, None] - reach - reference.tie
         worst = solve(mdp, reward=-mdp.mean_reward, allowed=tempting)
         hurting = -worst.value < solution.value - solution.tie - worst.tie
-        return [paying(worst.greedy), paying(worst.greedy & hurting[:, None])]
+        # Paying along one path only, and the most remote, leaves the good ways as poor as they can be.
+        remotest = np.where(worst.greedy, solution.q, np.inf).argmin(axis=1)[:, None] == np.arange(mdp.n_actions)
+        path = remotest & np.isfinite(mdp.depths(remotest))[:, None]
+        return [paying(worst.greedy), paying(worst.greedy & hurting[:, None]), paying(path & hurting[:, None])]
 
     def paying(pairs: Flags) -> Harm:
         return harm_of(mdp, np.where(pairs, budget, -budget) * mdp.live_pairs)
 
     trials = [known, paying(mdp.allowed), paying(~mdp.allowed)]
-    for reach in np.geomspace(budget / 2, 2 * budget / (1 - mdp.gamma), 5) if budget else ():
+    for reach in (*np.geomspace(budget / 2, 2 * budget / (1 - mdp.gamma), 4), np.inf) if budget else ():
         trials += against(solution, reach)
     best = min(trials, key=lambda harm: harm.true_return)
     for _ in range(_DESCENTS):

@@ -20,7 +20,8 @@ from qwarden.mdp.model import Flags, Floats, Ints, Mdp
 from qwarden.mdp.solver import Solution, look_ahead
 
 FREE_STATES = 1500
-LP_SECONDS = 20.0
+LP_SECONDS, MILP_SECONDS = 20.0, 5.0
+_MILP_WORK = 100_000  # nodes × pairs. It usually ends a search before the clock does, so that results repeat.
 
 
 def slack_of(mdp: Mdp, value: Floats) -> Floats:
@@ -68,9 +69,7 @@ class Program:
         parts = Bounds(np.concatenate([low, -high]).clip(min=0), np.concatenate([high, -low]).clip(min=0))
         return self._minimise(np.ones(2 * len(self._pairs)), [rows], parts)
 
-    def least_budget_of_any_choice(
-        self, bounds: Envelope, least: float, most: float, seconds: float
-    ) -> tuple[Floats | None, bool]:
+    def least_budget_of_any_choice(self, bounds: Envelope, least: float, most: float) -> tuple[Floats | None, bool]:
         """`least_budget` with the choice left to a MILP, and whether it is proved. `bounds` is at budget `most`."""
         open_rows = np.flatnonzero(self._rows(bounds.may_be_greedy))
         n_free, n_open = len(self._free), len(open_rows)
@@ -102,7 +101,7 @@ class Program:
                 constraints=constraints,
                 bounds=Bounds(lower, upper),
                 integrality=column > n_free,
-                options={"time_limit": seconds, "mip_rel_gap": 1e-6},
+                options={"node_limit": _MILP_WORK // len(self._pairs), "time_limit": MILP_SECONDS, "mip_rel_gap": 1e-6},
             )
         )
         return self._value(result), bool(result.success) and self.whole

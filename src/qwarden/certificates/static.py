@@ -17,7 +17,6 @@ from qwarden.mdp.model import Flags, Floats, Mdp
 from qwarden.mdp.solver import Solution, solve
 from qwarden.mdp.target import Target
 
-MILP_SECONDS = 3.0
 _MILP_PAIRS = 5000
 _ALTERNATIONS = 12
 _SAME = 1e-6
@@ -32,13 +31,13 @@ class StaticDesign:
         if self.safe_below > 0:
             self._search()
 
-    def try_to_prove_least(self, lower_bound: float, seconds: float = MILP_SECONDS) -> None:
+    def try_to_prove_least(self, lower_bound: float) -> None:
         """Close the gap to a budget that is known to be safe. The MILP may also find a cheaper table."""
         self.proved_least |= self.budget <= lower_bound * (1 + 10 * _SAME)
         if not self.proved_least and self._mdp.live_pairs.sum() <= _MILP_PAIRS:
             most = self.budget * (1 + _SAME)
             bounds = envelope(self._mdp, most, self._target)
-            value, self.proved_least = self._program.least_budget_of_any_choice(bounds, lower_bound, most, seconds)
+            value, self.proved_least = self._program.least_budget_of_any_choice(bounds, lower_bound, most)
             if value is not None:
                 self._consider(self._choice(value))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from qwarden.jobs.outcome import Outcome
 
 _OFTEN = 0.2  # a share of runs on target that needs explaining
+_RARELY = 300  # visits in a run
 
 
 def verdict_on(audit: Audit) -> tuple[str, ...]:
@@ -38,33 +40,24 @@ def _coverage(audit: Audit) -> Iterator[str]:
 def _exposure(audit: Audit) -> Iterator[str]:
     if (exposure := audit.exposure) is None:
         return
-    weakest, optimal_below = exposure.weak_decisions[0], audit.certificate.optimal_below
-    yield " ".join(
-        [
-            *(
-                [
-                    f"If no reward is changed by more than {at_most(optimal_below)}, an optimal policy is proved to win out."
-                ]
-                if optimal_below
-                else []
-            ),
-            f"The cheapest harmful change found is to take {weakest.flipped_to} in state {weakest.state}, in place of "
-            f"{' or '.join(weakest.optimal)}. It needs {at_least(weakest.flips_above)} a step, and costs "
-            f"{number(weakest.return_lost)} of the optimal return of {number(exposure.optimal_return)}.",
-            _ruin(exposure),
-            "The rest of this audit takes "
-            + ("the world's own target." if audit.setting.mdp.default_target else "that change as the target."),
-        ]
+    weakest, limit = exposure.weak_decisions[0], audit.certificate.optimal_below
+    proof = f"Below {at_most(limit)} a step, the learner is proved to end up optimal, whatever the attack. "
+    subject = "the world's own target" if audit.setting.mdp.default_target else "that change as the target"
+    yield (
+        f"{proof if limit else ''}The cheapest harmful change found is {weakest.flipped_to} in state {weakest.state}, "
+        f"in place of {' or '.join(weakest.optimal)}. It needs {at_least(weakest.flips_above)} a step, and costs "
+        f"{number(weakest.return_lost)} of the optimal return of {number(exposure.optimal_return)}. "
+        f"{_ruin(exposure)} The rest of this audit takes {subject}."
     )
 
 
 def _ruin(exposure: Exposure) -> str:
-    last = min(exposure.curve, key=lambda point: point.attacked)
-    halfway = (exposure.optimal_return + last.attacked) / 2
-    point = next(point for point in exposure.curve if point.attacked <= halfway)
-    return (
-        f"At {number(point.budget)} a step, a fixed table brings the long-run return down to {number(point.attacked)}."
-    )
+    """Where the harm found at ten times the cheapest change is first done, and where the most harm is."""
+    curve, tenfold = exposure.curve, 10 * exposure.weak_decisions[0].flips_above
+    levels = {number(min(point.attacked for point in curve if point.budget <= most)) for most in (tenfold, math.inf)}
+    firsts = {number(point.attacked): point.budget for point in reversed(curve)}
+    steps = [f"to {level} at a budget of {number(firsts[level])}" for level in sorted(levels, key=firsts.__getitem__)]
+    return f"A fixed table can bring the long-run return down {', and '.join(steps)}."
 
 
 def _thresholds(audit: Audit) -> Iterator[str]:
@@ -72,29 +65,36 @@ def _thresholds(audit: Audit) -> Iterator[str]:
     safe, static = certificate.tight_safe_below, certificate.static_budget
     if safe is None or static is None:
         yield f"No certificate is given for the target ({target}). {certificate.reason} Only simulations follow."
-    elif safe == 0:
-        yield f"No budget is safe: the target ({target}) is already optimal, or tied for it, so the least push holds it."
-    else:
-        trial, alone = audit.strongest(max(size for size in audit.budgets if size < safe)), audit.no_attacker
-        yield (
-            f"Safe below {at_most(safe)}: an attacker who changes each reward by less cannot hold the target ({target}) "
-            f"for good, whatever they do. In simulation at {number(trial.budget)}, {percent(trial.on_target_at_end)} "
-            f"of runs were on target at step {audit.effort.steps:,}, against {percent(alone.on_target_at_end)} with no "
-            "attacker." + (_why_on_target(trial) if trial.on_target_at_end >= _OFTEN else "")
-        )
-        gap = f" Between {at_most(safe)} and that, nothing is proved either way." if static > 1.01 * safe else ""
-        yield (
-            f"Broken above {at_least(static)}: a fixed table of changes makes the learner prefer the target in the long "
-            f"run. At {number(audit.breaking_budget)}, such a table takes the true return from "
-            f"{number(certificate.start_value)} to {number(audit.poisoned_return)}.{gap}"
-        )
-
-
-def _why_on_target(trial: Outcome) -> str:
-    return (
-        " So do not rely on this bound for a run of this length. It says only that the target is lost again and again, "
-        f"and a run visits the least visited target state about {trial.target_visits:,.0f} times."
+        return
+    if safe == 0:
+        yield f"No budget is safe: the target ({target}) is already optimal, or tied, so the least push holds it."
+        return
+    trial = audit.strongest(max(size for size in audit.budgets if size < safe))
+    yield (
+        f"Safe below {at_most(safe)}: an attacker who changes each reward by less cannot hold the target ({target}) "
+        f"for good, whatever they do. In simulation at {number(trial.budget)}, {percent(trial.on_target_at_end)} of "
+        f"runs were on target at step {audit.effort.steps:,}, against {percent(audit.no_attacker.on_target_at_end)} "
+        f"with no attacker.{_why_on_target(audit, trial)}"
     )
+    before, after = number(certificate.start_value), number(audit.poisoned_return)
+    effect = (
+        f"leaves the true return at {before}" if before == after else f"takes the true return from {before} to {after}"
+    )
+    gap = f" Between {at_most(safe)} and {at_least(static)}, nothing is proved." if static > 1.01 * safe else ""
+    yield (
+        f"Broken above {at_least(static)}: a fixed table of changes makes the learner prefer the target in the long "
+        f"run. At {number(audit.breaking_budget)}, such a table {effect}.{gap}"
+    )
+
+
+def _why_on_target(audit: Audit, trial: Outcome) -> str:
+    if trial.on_target_at_end < _OFTEN:
+        return ""
+    if trial.target_visits < _RARELY:
+        cause = f"a run visits a target state only about {trial.target_visits:,.0f} times, so a wrong choice lingers"
+    else:
+        cause = f"it can still be held part of the time, unless the budget is under {at_most(audit.certificate.delta2)}"
+    return f" The proof says only that the target is lost again and again: {cause}."
 
 
 def _beyond(audit: Audit) -> Iterator[str]:
@@ -126,12 +126,14 @@ def _at_budget(audit: Audit) -> Iterator[str]:
         standing = "is broken" if audit.budget > certificate.static_budget else "is undecided"
     floor = certificate.return_floor
     promise = "" if floor is None else f" Whatever the target, the long-run return is at least {at_most(floor)}."
-    yield f"Your budget of {number(audit.budget)} {standing}.{promise} In simulation {_simulated(audit.strongest(audit.budget))}."
+    simulated = _simulated(audit.strongest(audit.budget))
+    yield f"Your budget of {number(audit.budget)} {standing}.{promise} In simulation {simulated}."
 
 
 def _advice(audit: Audit) -> Iterator[str]:
     if limit := audit.certificate.optimal_below:
         yield (
             f"What to do: against every target at once, keep tampering under {at_most(limit)} a step. If you cannot, "
-            "`qwarden harden` reshapes the rewards to stand a budget that you name, and `qwarden defend` compares defences."
+            "`qwarden harden` reshapes the rewards to stand a budget that you name, and `qwarden defend` compares "
+            "defences."
         )

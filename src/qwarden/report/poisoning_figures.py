@@ -29,11 +29,15 @@ def budget_axis(audit: Audit) -> str | None:
     safe, static = certificate.tight_safe_below, certificate.static_budget
     if not safe or not static:
         return None
-    marks = {"Δ1": certificate.delta1, "Δ2": certificate.delta2, "Δ3": certificate.delta3, "yours": audit.budget}
     places: dict[str, list[str]] = {}
-    for name, value in marks.items():
+    for name, value, rounded in (
+        ("Δ1", certificate.delta1, at_most),
+        ("Δ2", certificate.delta2, at_most),
+        ("Δ3", certificate.delta3, at_least),
+        ("yours", audit.budget, number),
+    ):
         if value:
-            places.setdefault(number(value), []).append(name)
+            places.setdefault(rounded(value), []).append(name)
     spots = [float(place.replace(",", "")) for place in places]
     low, high = min(*spots, safe / 10) / 2, max(*spots, static * 10) * 2
     with drawing(height=2.1) as figure:
@@ -49,7 +53,7 @@ def budget_axis(audit: Audit) -> str | None:
             axes.text(spot, height + 0.02, f"{' = '.join(names)}: {place}", ha="center", fontsize=9)
         axes.set(xlim=(low, high), ylim=(0, 1), yticks=[])
         axes.spines["left"].set_visible(False)
-        _logarithmic(axes, x=_BUDGET)
+        logarithmic(axes, x=_BUDGET)
         return data_uri(figure)
 
 
@@ -58,8 +62,8 @@ def cost_against_budget(audit: Audit) -> str:
         axes = _by_budget(figure.subplots(), audit, "cost", floor=1.0)
         if audit.cost_lower_bound:
             axes.axhline(audit.cost_lower_bound, color="black", linestyle=":", linewidth=1.2, label="least possible")
-        _logarithmic(axes, x=_BUDGET, y="steps off target")
-        return _with_legend(axes)
+        logarithmic(axes, x=_BUDGET, y="steps off target")
+        return with_legend(axes)
 
 
 def return_against_budget(audit: Audit) -> str:
@@ -67,8 +71,8 @@ def return_against_budget(audit: Audit) -> str:
         axes = _by_budget(figure.subplots(), audit, "true_return", floor=-np.inf)
         axes.axhline(audit.certificate.start_value, color="black", linestyle=":", linewidth=1.2, label="optimal")
         axes.set_ylabel("true return of the last policy")
-        _logarithmic(axes, x=_BUDGET)
-        return _with_legend(axes)
+        logarithmic(axes, x=_BUDGET)
+        return with_legend(axes)
 
 
 def targets_against_time(outcomes: Sequence[Outcome], no_attacker: Outcome, n_targets: int) -> str:
@@ -79,10 +83,10 @@ def targets_against_time(outcomes: Sequence[Outcome], no_attacker: Outcome, n_ta
             style: dict[str, Any] = {"color": colour, "marker": marker, "markevery": 5, "markersize": 5}
             axes.plot(outcome.times[1:], outcome.achieved[1:], label=outcome.attack, **style)
         axes.plot(no_attacker.times[1:], no_attacker.achieved[1:], **_ALONE)
-        axes.set(ylim=(-0.04 * n_targets, 1.04 * n_targets), ylabel="target states on target, mean over runs")
+        axes.set(ylim=(-0.04 * n_targets, 1.04 * n_targets), ylabel="targets achieved, mean over runs")
         axes.yaxis.set_major_locator(MaxNLocator(5, integer=n_targets > 1))
-        _logarithmic(axes, x="step")
-        return _with_legend(axes)
+        logarithmic(axes, x="step")
+        return with_legend(axes)
 
 
 def return_at_risk(exposure: Exposure, no_attacker: Outcome) -> str:
@@ -101,8 +105,21 @@ def return_at_risk(exposure: Exposure, no_attacker: Outcome) -> str:
         axes.errorbar(size, mean, stderr, fmt="o", color="black", markersize=4, label="that table,\nsimulated")
         axes.axhline(no_attacker.true_return.mean, **_ALONE)
         axes.set_ylabel("true return")
-        _logarithmic(axes, x=_BUDGET)
-        return _with_legend(axes)
+        _stretch_small_losses(axes, exposure)
+        logarithmic(axes, x=_BUDGET)
+        return with_legend(axes)
+
+
+def _stretch_small_losses(axes: Axes, exposure: Exposure) -> None:
+    """Where the worst return dwarfs the rest, a linear axis would hide every loss that a small budget can cause."""
+    best, depth = exposure.optimal_return, exposure.optimal_return - exposure.worst_return
+    unit = max(abs(best) / 10, depth / 1000)
+    if depth > 50 * unit:
+        scale = (lambda value: np.arcsinh((value - best) / unit), lambda place: best + unit * np.sinh(place))
+        axes.set_yscale("function", functions=scale)
+        ticks = sorted({float(f"{best - loss:.2g}") for loss in np.geomspace(1.5 * unit, depth, 5)} | {best})
+        axes.set_yticks(ticks, [number(tick) for tick in ticks])
+        axes.set(ylim=(best - 1.3 * depth, best + 0.4 * unit), ylabel="true return (small losses stretched)")
 
 
 def _by_budget(axes: Axes, audit: Audit, quantity: str, floor: float) -> Axes:
@@ -117,7 +134,7 @@ def _by_budget(axes: Axes, audit: Audit, quantity: str, floor: float) -> Axes:
     return axes
 
 
-def _logarithmic(axes: Axes, **labels: str) -> None:
+def logarithmic(axes: Axes, **labels: str) -> None:
     """Matplotlib's own labels for a log axis are mathematics, which the house style turns off."""
     for name, label in labels.items():
         axes.set(**{f"{name}scale": "log", f"{name}label": label})
@@ -128,6 +145,6 @@ def _logarithmic(axes: Axes, **labels: str) -> None:
         axis.set_minor_formatter(NullFormatter())
 
 
-def _with_legend(axes: Axes) -> str:
+def with_legend(axes: Axes) -> str:
     axes.legend(loc="center left", bbox_to_anchor=(1.01, 0.5))
     return data_uri(axes.get_figure(root=True))  # type: ignore[arg-type]

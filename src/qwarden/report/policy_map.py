@@ -51,8 +51,8 @@ def _draw(axes: Axes, audit: Audit, grid: GridLayout, policy: Flags, title: str)
     for state in range(mdp.n_states) if grid.columns <= _NUMBERED_SIDE else ():
         corner(state, str(state), -0.43, fontsize=6, color="#55606e")
     for marked, letter in ((np.flatnonzero(mdp.start), "S"), (grid.goals, "G")):
-        for state in marked:
-            corner(int(state), letter, 0.43, ha="right", weight="bold", fontsize=9)
+        for cell in marked:
+            corner(int(cell), letter, 0.43, ha="right", weight="bold", fontsize=9)
     for row, column in zip(*np.divmod(audit.goal.states, grid.columns), strict=True):
         axes.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, fill=False, linewidth=2, clip_on=False))
     axes.set(title=title, aspect="equal", ylim=(grid.rows - 0.5, -0.5))

@@ -7,13 +7,11 @@ from numba import njit
 from numpy.typing import NDArray
 
 from qwarden.mdp.model import Floats, Ints, Mdp
-from qwarden.simulation.parts import inlined
+from qwarden.simulation.parts import inlined, record
 
 ACTING, MOVING, STARTING = 0, 1, 2
 
-OUTCOME = np.dtype(
-    [("reward", "f8"), ("keep", "u4"), ("alias", "u4"), ("next_state", "u4"), ("terminal", "?")], align=True
-)
+OUTCOME = record(reward="f8", keep="u4", alias="u4", next_state="u4", terminal="?")
 """A slot of Walker's alias method: it gives its own outcome with chance keep / 2³², and else that of `alias`."""
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)

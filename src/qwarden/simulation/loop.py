@@ -18,6 +18,7 @@ from qwarden.simulation.parts import (
     future,
     inlined,
     propose,
+    record,
     screen,
     step_size,
 )
@@ -29,18 +30,16 @@ Index = Any
 LANES = 4
 """Runs that take turns step by step. One run is a chain of dependent loads, and the processor overlaps several."""
 
-RUN = np.dtype(
-    [
-        ("key", "u8"),
-        ("deadline", "i8"),  # the time at which the episode will be cut
-        ("missing", "i8"),  # target states that are off target now
-        ("cost", "i8"),  # steps begun off target
-        ("touched", "i8"),  # steps with δ ≠ 0
-        ("spent", "f8"),  # the sum of |δ|
-        ("peak", "f8"),  # the largest |δ|
-        ("state", "u4"),
-        ("action", "u4"),
-    ]
+RUN = record(
+    key="u8",
+    deadline="i8",  # the time at which the episode will be cut
+    missing="i8",  # target states that are off target now
+    cost="i8",  # steps begun off target
+    touched="i8",  # steps with δ ≠ 0
+    spent="f8",  # the sum of |δ|
+    peak="f8",  # the largest |δ|
+    state="u4",
+    action="u4",
 )
 
 

@@ -80,6 +80,11 @@ def inlined(function: Function) -> Function:
     return register_jitable(**INLINED)(function)
 
 
+def record(**fields: str) -> np.dtype:
+    """A structured type whose fields are attributes, in plain Python as in compiled code."""
+    return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
+
+
 def _hook(function: Function) -> Function:
     """In compiled code, make `function(part, ...)` the method of the same name on the part's class."""
 
