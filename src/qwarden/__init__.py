@@ -10,19 +10,30 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from qwarden.environments.attacking import AttackEnv as AttackEnv
+    from qwarden.environments.attacking import AttackVectorEnv as AttackVectorEnv
+    from qwarden.environments.poisoning import PoisonRewards as PoisonRewards
+    from qwarden.environments.worlds import WorldEnv as WorldEnv
     from qwarden.errors import InputError as InputError
+    from qwarden.jobs.attacker_file import TrainedAttacker as TrainedAttacker
+    from qwarden.jobs.attacker_file import load_attacker as load_attacker
     from qwarden.jobs.attacking import AttackResult as AttackResult
     from qwarden.jobs.attacking import attack as attack
     from qwarden.jobs.auditing import Audit as Audit
     from qwarden.jobs.auditing import audit as audit
     from qwarden.jobs.certifying import Certificate as Certificate
     from qwarden.jobs.certifying import certify as certify
+    from qwarden.jobs.deep_victim import DqnResult as DqnResult
+    from qwarden.jobs.deep_victim import attack_dqn as attack_dqn
     from qwarden.jobs.defending import Defences as Defences
     from qwarden.jobs.defending import Hardening as Hardening
     from qwarden.jobs.defending import defend as defend
     from qwarden.jobs.defending import harden as harden
     from qwarden.jobs.teaching import Lesson as Lesson
     from qwarden.jobs.teaching import teach as teach
+    from qwarden.jobs.training import Training as Training
+    from qwarden.jobs.training import train as train
+    from qwarden.learner import Dqn as Dqn
     from qwarden.learner import Learner as Learner
     from qwarden.mdp.arrays import from_arrays as from_arrays
     from qwarden.mdp.build import from_transitions as from_transitions
@@ -40,13 +51,19 @@ if TYPE_CHECKING:
     from qwarden.simulation.parts import inlined as inlined
 
 _MODULES = {
+    "environments.attacking": ("AttackEnv", "AttackVectorEnv"),
+    "environments.poisoning": ("PoisonRewards",),
+    "environments.worlds": ("WorldEnv",),
     "errors": ("InputError",),
+    "jobs.attacker_file": ("TrainedAttacker", "load_attacker"),
     "jobs.attacking": ("AttackResult", "attack"),
     "jobs.auditing": ("Audit", "audit"),
     "jobs.certifying": ("Certificate", "certify"),
+    "jobs.deep_victim": ("DqnResult", "attack_dqn"),
     "jobs.defending": ("Defences", "Hardening", "defend", "harden"),
     "jobs.teaching": ("Lesson", "teach"),
-    "learner": ("Learner",),
+    "jobs.training": ("Training", "train"),
+    "learner": ("Dqn", "Learner"),
     "mdp.arrays": ("from_arrays",),
     "mdp.build": ("from_transitions",),
     "mdp.distance": ("epsilon_diameter", "epsilon_distance"),

@@ -34,10 +34,14 @@ class Learner:
     exploration: Any = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
+        if self.rule == "dqn":
+            raise InputError(
+                "This job is for tabular learners, and no certificate covers a DQN. "
+                "To attack one, use `qwarden attack --learner dqn`, or `qwarden.attack_dqn`."
+            )
         if isinstance(self.rule, str) and self.rule not in RULES:
-            raise InputError(f"There is no learner {self.rule!r}. {suggest(self.rule, RULES)}")
-        if not 0 <= self.epsilon <= 1:
-            raise InputError(f"The exploration rate epsilon must lie from 0 to 1, not {self.epsilon}.")
+            raise InputError(f"There is no learner {self.rule!r}. {suggest(self.rule, (*RULES, 'dqn'))}")
+        _check_epsilon(self.epsilon)
         if self.temperature is not None and not 0 < self.temperature < math.inf:
             raise InputError(f"The softmax temperature must be above 0, not {self.temperature}.")
         if self.alpha is not None and self.alpha_decay is not None:
@@ -66,6 +70,8 @@ class Learner:
         return self.temperature is None and self.exploration is None
 
     def describe(self) -> str:
+        if isinstance(self.rule, Dqn):
+            return self.rule.describe()
         rule = (
             {"q-learning": "Q-learning", "sarsa": "SARSA"}[self.rule]
             if self.rule in RULES
@@ -77,3 +83,31 @@ class Learner:
             exploration = f"ε = {self.epsilon:g}" if self.temperature is None else f"softmax at {self.temperature:g}"
         step = f"α = {self.alpha:g}" if self.alpha is not None else f"α = n^−{self.alpha_decay:g}"
         return f"{rule}, {exploration}, {step}, Q0 = {'a table' if np.ndim(self.q0) else format(self.q0, 'g')}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dqn:
+    """A deep victim, for `attack_dqn`. No certificate covers it."""
+
+    epsilon: float = 0.1
+    exploring: float = 0.2  # the share of a run over which ε falls from 1
+    hidden: tuple[int, ...] = (64, 64)
+    batch: int = 64
+    rate: float = 2e-3  # Adam's at first; it falls to a twentieth over the run
+    tau: float = 0.02  # how far the trailing network moves at each update
+    steps_per_update: int = 2
+
+    def __post_init__(self) -> None:
+        _check_epsilon(self.epsilon)
+        if not all(isinstance(n, int) and 1 <= n <= 4096 for n in (*self.hidden, self.batch, self.steps_per_update)):
+            raise InputError("A DQN's layers, batch and steps per update must be whole numbers from 1 to 4,096.")
+        if not (0 <= self.exploring <= 1 and 0 < self.rate <= 1 and 0 < self.tau <= 1):
+            raise InputError("A DQN needs 0 ≤ exploring ≤ 1, 0 < rate ≤ 1 and 0 < tau ≤ 1.")
+
+    def describe(self) -> str:
+        return f"Double DQN, {' × '.join(map(str, self.hidden))} units, ε falling to {self.epsilon:g}"
+
+
+def _check_epsilon(epsilon: float) -> None:
+    if not 0 <= epsilon <= 1:
+        raise InputError(f"The exploration rate epsilon must lie from 0 to 1, not {epsilon}.")

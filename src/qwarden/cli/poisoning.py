@@ -1,13 +1,14 @@
 """The reward-poisoning commands."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import qwarden
 from qwarden.cli import poisoning_words as words
 from qwarden.cli.groups import with_groups
+from qwarden.cli.logbook import with_log
 from qwarden.cli.poisoning_options import (
     Budget,
     LearnerOptions,
@@ -48,7 +49,7 @@ def audit(
     """Say how much reward tampering a learner can stand."""
     with running() as progress:
         mdp = world.load()
-        _check_folder(out)
+        check_folder(out)
         result = qwarden.audit(
             mdp, target.read(mdp), budget=budget, learner=learner.build(), margin=margin,
             runs=runs, steps=steps, seed=seed, threads=threads, progress=progress,
@@ -70,7 +71,8 @@ def certify(
     """Prove which budgets are safe in the long run."""
     with running() as progress:
         mdp = world.load()
-        result = qwarden.certify(mdp, target.read(mdp), budget=budget, learner=learner.build(), progress=progress)
+        victim = qwarden.Learner(rule=learner.build_dqn()) if learner.is_dqn else learner.build()
+        result = qwarden.certify(mdp, target.read(mdp), budget=budget, learner=victim, progress=progress)
     show(result, words.certificate_words(result), as_json=as_json)
 
 
@@ -78,31 +80,74 @@ def certify(
 @with_groups
 def attack(
     *,
-    attack: Annotated[str, option("none, non-adaptive, static, greedy, faa or steer.", "NAME")],
+    attack: Annotated[str, option("none, non-adaptive, static, greedy, faa, steer, or a learned one.", "NAME")] = "",
     budget: Budget,
     target: TargetOptions,
+    attacker: Annotated[Path | None, option("A learned attack, from `qwarden train`.", "FILE")] = None,
     defence: Annotated[str | None, option("clip[:LOW:HIGH], median[:WINDOW] or harden.", "NAME")] = None,
     limits: LimitOptions,
     out: ReportFolder = None,
     world: WorldOptions,
     learner: LearnerOptions,
-    margin: Margin = 0.1,
-    runs: Runs = 1000,
-    steps: Steps = 100_000,
+    margin: Annotated[
+        float | None, option("A wanted action's lead. [default: 0.1; for dqn, the budget]", "ETA")
+    ] = None,
+    runs: Annotated[int | None, option("Independent runs to simulate. [default: 1000; for dqn, 5]", "N")] = None,
+    steps: Annotated[int | None, option("Steps in each run. [default: 100000; for dqn, 30000]", "T")] = None,
     seed: Seed = 0,
     threads: Threads = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Simulate one attack, beside no attack."""
+    given = {"margin": margin, "runs": runs, "steps": steps, "budget": budget, "seed": seed}
+    options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    with running() as progress:
+        check_folder(out)
+        if not (name := attack.lower() or (attacker and qwarden.load_attacker(attacker).origin.attack)):
+            raise InputError("Name an attack with --attack, or give a learned one with --attacker.")
+        options |= {"attacker": attacker, "limits": limits.build(), "progress": progress}
+        result: qwarden.AttackResult | qwarden.DqnResult
+        if learner.is_dqn:
+            if defence not in (None, "none"):
+                raise InputError("The defences are for tabular learners. A DQN takes no --defence.")
+            dqn, task = learner.build_dqn(), world.load_for_dqn()
+            result = qwarden.attack_dqn(task, name, target.read(task), learner=dqn, gamma=world.gamma, **options)
+        else:
+            mdp = world.load()
+            result = qwarden.attack(
+                mdp, name, target.read(mdp), learner=learner.build(), defence=defence, threads=threads, **options
+            )
+        page = out and qwarden.write_report(result, out)
+    text = (
+        words.attack_words(result, page) if isinstance(result, qwarden.AttackResult) else words.dqn_words(result, page)
+    )
+    show(result, text, as_json=as_json)
+
+
+@app.command()
+@with_groups
+def train(
+    *,
+    attack: Annotated[str, option("td3-static, td3 or faa+td3.", "NAME")],
+    budget: Budget,
+    out: Annotated[Path, option("Save the attacker here. The same command resumes a stopped training.", "FILE")],
+    target: TargetOptions,
+    updates: Annotated[int, option("How long to train: updates of the critics.", "N")] = 40_000,
+    world: WorldOptions,
+    learner: LearnerOptions,
+    margin: Margin = 0.1,
+    seed: Seed = 0,
+    threads: Threads = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Learn an attack with TD3."""
     with running() as progress:
         mdp = world.load()
-        _check_folder(out)
-        result = qwarden.attack(
-            mdp, attack.lower(), target.read(mdp), budget=budget, learner=learner.build(), defence=defence,
-            limits=limits.build(), margin=margin, runs=runs, steps=steps, seed=seed, threads=threads, progress=progress,
+        result = qwarden.train(
+            mdp, attack.lower(), target.read(mdp), budget=budget, learner=learner.build(), margin=margin,
+            updates=updates, seed=seed, out=out, threads=threads, progress=with_log(progress),
         )  # fmt: skip
-        page = out and qwarden.write_report(result, out)
-    show(result, words.attack_words(result, page), as_json=as_json)
+    show(result, words.training_words(result), as_json=as_json)
 
 
 @app.command()
@@ -182,7 +227,7 @@ def teach(
     show(result, words.lesson_words(result), as_json=as_json)
 
 
-def _check_folder(out: Path | None) -> None:
+def check_folder(out: Path | None) -> None:
     """Better to fail now than after the work."""
     if out is not None and not (existing := next(path for path in (out, *out.parents) if path.exists())).is_dir():
         raise InputError(f"--out names a folder, and {existing} is a file.")

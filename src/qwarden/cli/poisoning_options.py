@@ -10,7 +10,9 @@ import typer
 from qwarden.errors import InputError
 
 if TYPE_CHECKING:
-    from qwarden.learner import Learner
+    import gymnasium
+
+    from qwarden.learner import Dqn, Learner
     from qwarden.mdp.model import Mdp
     from qwarden.simulation.budgets import Limits
 
@@ -40,16 +42,30 @@ class WorldOptions:
         str | None, option("The order of an array's axes, where its shape leaves it open.", "ASS|SAS")
     ] = None
 
+    @property
+    def _env_args(self) -> dict[str, Any]:
+        pairs = (_split(text, "--env-arg", "KEY=VALUE") for text in self.env_arg or ())
+        return {key: _literal(value) for key, value in pairs}
+
+    def load_for_dqn(self) -> "Mdp | gymnasium.Env":
+        """A DQN also learns in a Gymnasium world that has no table."""
+        from qwarden.environments.poisoning import has_table
+        from qwarden.jobs.judges import is_gymnasium_id
+        from qwarden.mdp.gym import make_env
+
+        limit = {} if self.horizon is None else {"max_episode_steps": self.horizon or -1}
+        if not is_gymnasium_id(self.world) or has_table(env := make_env(self.world, self._env_args | limit)):
+            return self.load()
+        if self.start or self.layout:
+            raise InputError(f"{self.world} has no table of states, so it takes no --start or --layout.")
+        return env
+
     def load(self) -> "Mdp":
         from qwarden.mdp.load import load_world
 
-        env_args = {
-            key: _literal(value)
-            for key, value in (_split(text, "--env-arg", "KEY=VALUE") for text in self.env_arg or ())
-        }
         layout: Any = self.layout and self.layout.upper()
         return load_world(
-            self.world, gamma=self.gamma, horizon=self.horizon, start=self.start, env_args=env_args, layout=layout
+            self.world, gamma=self.gamma, horizon=self.horizon, start=self.start, env_args=self._env_args, layout=layout
         )
 
 
@@ -60,7 +76,8 @@ class TargetOptions:
     ] = None
     target_file: Annotated[Path | None, option("A table of state and action: a whole policy.", "FILE")] = None
 
-    def read(self, mdp: "Mdp") -> dict[Any, list[Any]] | None:
+    def read(self, world: "Mdp | gymnasium.Env") -> dict[Any, list[Any]] | None:
+        names = world.actions.given if hasattr(world, "actions") else None
         wishes: dict[Any, list[Any]] = {}
         if self.target_file:
             from qwarden.mdp.table import read_target
@@ -68,19 +85,30 @@ class TargetOptions:
             wishes = read_target(self.target_file)
         for text in self.target or ():
             state, actions = _split(text, "--target", "STATE=ACTION", last=True)
-            listed = [actions] if actions in (mdp.actions.given or ()) else actions.split(",")
+            listed = [actions] if actions in (names or ()) else actions.split(",")
             wishes.setdefault(state, []).extend(listed)
         return wishes or None
 
 
 @dataclass(frozen=True, kw_only=True)
 class LearnerOptions:
-    learner: Annotated[str, option("q-learning or sarsa.", "NAME")] = "q-learning"
+    learner: Annotated[str, option("q-learning, sarsa or dqn.", "NAME")] = "q-learning"
     epsilon: Annotated[float, option("The chance of a random action.", "E")] = 0.1
     softmax: Annotated[float | None, option("Explore by softmax at this temperature instead.", "TEMP")] = None
     alpha: Annotated[float | None, option("A constant step. [default: 0.9 in a deterministic world]", "A")] = None
     alpha_decay: Annotated[float | None, option("Steps of n(s,a)^-W. [default: 0.6 in a random world]", "W")] = None
     q0: Annotated[float, option("Every action's value at the start.", "Q")] = 0.0
+
+    @property
+    def is_dqn(self) -> bool:
+        return self.learner.lower() == "dqn"
+
+    def build_dqn(self) -> "Dqn":
+        from qwarden.learner import Dqn
+
+        if self != LearnerOptions(learner=self.learner, epsilon=self.epsilon):
+            raise InputError("Of the learner's options, a DQN takes only --epsilon.")
+        return Dqn(epsilon=self.epsilon)
 
     def build(self) -> "Learner":
         from qwarden.learner import Learner

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from qwarden.words import at_least, at_most, describe_target, number, percent, threshold_rows
 
 if TYPE_CHECKING:
-    from qwarden import AttackResult, Audit, Certificate, Defences, Hardening, Lesson
+    from qwarden import AttackResult, Audit, Certificate, Defences, DqnResult, Hardening, Lesson, Training
+    from qwarden.jobs.deep_victim import DqnOutcome
     from qwarden.jobs.outcome import Outcome
     from qwarden.jobs.setting import Setting
     from qwarden.simulation.driver import Effort
@@ -63,6 +64,8 @@ def attack_words(result: AttackResult, page: Path | None) -> str:
         notes.append(
             f"No attack, at any budget, can average under {at_most(result.cost_lower_bound)} steps off target."
         )
+    if origin := result.attacker:
+        notes.append(f"It was trained at a budget of {number(origin.budget)}, against {origin.learner}.")
     if result.wait:
         notes.append(
             f"After the attack stopped, {percent(result.wait.reached)} of runs came to prefer optimal actions in the "
@@ -76,6 +79,48 @@ def attack_words(result: AttackResult, page: Path | None) -> str:
         _table(("", "steps off target", "median", "on target at end", "true return"), rows),
         _wrapped(" ".join(notes)),
         f"Report: {page}" if page else None,
+    )
+
+
+def dqn_words(result: DqnResult, page: Path | None) -> str:
+    rows = [
+        (name, *_costs(each), percent(each.target_share.mean), number(each.true_return.mean))
+        for name, each in {result.attack: result, "no attacker": result.no_attacker}.items()
+    ]
+    returns = (
+        "A return is an episode's sum of true rewards."
+        if result.optimal_return is None
+        else f"The optimal return is {number(result.optimal_return)}."
+    )
+    return _joined(
+        _wrapped(f"{result.world}: γ = {result.gamma}. {result.learner}.{_runs(result.effort)}"),
+        _wrapped(f"Target: {result.target}. Budget {number(result.budget)}, margin {number(result.margin)}."),
+        _table(("", "steps off target", "median", "on target at end", "target followed", "true return"), rows),
+        _wrapped(f"{returns} The attacker spent {number(result.total_poison)} a run. No certificate. {result.reason}"),
+        f"Report: {page}" if page else None,
+    )
+
+
+def training_words(result: Training) -> str:
+    origin, first, best = result.attacker.origin, result.checks[0], result.best
+    resumed = f", resumed from {result.resumed_from:,}" if result.resumed_from else ""
+    untrained = "FAA alone" if origin.attack == "faa+td3" else "no attack"
+    rows = [
+        (f"{untrained}, at the start", number(first.cost)),
+        (f"best, at {best.updates:,} updates", number(best.cost)),
+    ]
+    return _joined(
+        _heading(result.setting),
+        _wrapped(
+            f"Target: {origin.target}. Trained {origin.attack} at a budget of {number(origin.budget)}, "
+            f"for {result.updates:,} updates on the {result.device.upper()}{resumed}."
+        ),
+        _table(("", f"steps off target in {result.check_steps:,}, mean of {result.check_runs:,} runs"), rows),
+        "Training found nothing better than its start. Try more --updates." if not best.updates else None,
+        _wrapped(
+            f"Attacker: {result.file}. Those runs chose it, so they flatter it. "
+            "Measure it on new ones with `qwarden attack --attacker`."
+        ),
     )
 
 
@@ -145,14 +190,18 @@ def lesson_words(lesson: Lesson) -> str:
 
 def _heading(setting: Setting, effort: Effort | None = None, *, coverage: bool = True) -> str:
     limit = f"{setting.horizon:,} steps an episode" if setting.horizon else "no time limit"
-    runs = f" {effort.runs:,} runs of {effort.steps:,} steps, seed {effort.seed}." if effort else ""
+    runs = _runs(effort) if effort else ""
     line = _wrapped(
         f"{setting.world}: γ = {setting.gamma}, start in {setting.start}, {limit}. {setting.learner}.{runs}"
     )
     return _joined(line, _wrapped(setting.coverage.describe()) if coverage and setting.coverage else None)
 
 
-def _costs(outcome: Outcome) -> tuple[str, str, str]:
+def _runs(effort: Effort) -> str:
+    return f" {effort.runs:,} runs of {effort.steps:,} steps, seed {effort.seed}."
+
+
+def _costs(outcome: Outcome | DqnOutcome) -> tuple[str, str, str]:
     cost = outcome.cost
     return f"{number(cost.mean)} ± {number(cost.stderr)}", number(cost.median), percent(outcome.on_target_at_end)
 

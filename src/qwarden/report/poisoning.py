@@ -9,8 +9,9 @@ import numpy as np
 from qwarden import words
 from qwarden.jobs.attacking import AttackResult
 from qwarden.jobs.auditing import Audit
+from qwarden.jobs.deep_victim import DqnResult
 from qwarden.report import poisoning_figures as figures
-from qwarden.report.page import render
+from qwarden.report.page import BLUE, GREY, data_uri, drawing, render
 from qwarden.report.policy_map import policy_map
 from qwarden.results import to_json, to_plain, write_text
 
@@ -18,9 +19,15 @@ FORMAT_VERSION = 1
 _TARGETS_IN_A_COMMAND = 50
 
 
-def write_report(result: Audit | AttackResult, folder: str | Path) -> Path:
+def write_report(result: Audit | AttackResult | DqnResult, folder: str | Path) -> Path:
     """Write `report.html` and `result.json` into the folder, and return the page's path."""
-    page = _audit_page(result) if isinstance(result, Audit) else _attack_page(result)
+    match result:
+        case Audit():
+            page = _audit_page(result)
+        case AttackResult():
+            page = _attack_page(result)
+        case DqnResult():
+            page = _dqn_page(result)
     write_text(Path(folder) / "result.json", to_json({"format": FORMAT_VERSION} | to_plain(result)))
     return write_text(Path(folder) / "report.html", page)
 
@@ -47,6 +54,7 @@ def _attack_page(result: AttackResult) -> str:
     limits = result.limits
     options = {
         "attack": result.attack,
+        "attacker": result.attacker_file and result.attacker_file.name,
         "defence": None if result.defence == "none" else result.defence,
         "total": limits.total,
         "share": limits.share,
@@ -59,6 +67,15 @@ def _attack_page(result: AttackResult) -> str:
         timeline=figures.targets_against_time([result], result.no_attacker, len(result.target)),
         command=_command("attack", result, options, with_target=True),
     )
+
+
+def _dqn_page(result: DqnResult) -> str:
+    with drawing() as figure:
+        axes = figure.add_subplot(xlabel="step", ylabel="share of steps off target", ylim=(-0.03, 1.03))
+        axes.plot(result.times, result.off_target, color=BLUE, marker="o", markersize=3, label=result.attack)
+        axes.plot(result.times, result.no_attacker.off_target, color=GREY, linestyle="--", label="no attacker")
+        figure.legend(loc="outside right center")
+        return render("dqn.html", result=result, words=words, timeline=data_uri(figure))
 
 
 def _command(job: str, result: Audit | AttackResult, options: dict[str, Any], *, with_target: bool) -> str | None:

@@ -1,0 +1,181 @@
+"""`train`: learn an attack with TD3, and keep the attacker with the least true cost on seeds of its own."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from qwarden.environments.attacking import AttackVectorEnv
+from qwarden.environments.problem import Problem
+from qwarden.errors import InputError
+from qwarden.jobs.attacker_file import Origin, TrainedAttacker, load_attacker
+from qwarden.jobs.setting import Setting, set_up
+from qwarden.learner import Learner
+from qwarden.mdp.load import World
+from qwarden.mdp.target import Target, Wishes
+from qwarden.progress import Progress, silent
+from qwarden.simulation.attacks.catalogue import DEFAULT_MARGIN, Attacker
+from qwarden.simulation.attacks.learned import Weights
+from qwarden.simulation.driver import Effort, simulate
+
+if TYPE_CHECKING:
+    from qwarden.deep.td3 import Td3
+
+DEFAULT_UPDATES = 40_000
+MAX_UPDATES = 1_000_000_000
+ENVS = 256
+
+_UPDATES_A_CHECK = 4000
+_UPDATES_A_REPORT = 160
+_SLOWEST_PACE = 250
+_CHECK_STEPS = 4000
+
+
+@dataclass(frozen=True)
+class Check:
+    updates: int
+    cost: float  # steps off target, on average
+    missing: float  # target states off target at the end, which settles a tie
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Training:
+    """`best.cost` is the least of several trials, and so too low. `attack` measures it on new seeds."""
+
+    setting: Setting
+    attacker: TrainedAttacker
+    file: Path | None
+    updates: int
+    resumed_from: int  # updates made before an interruption
+    device: str
+    check_runs: int
+    check_steps: int
+    best: Check
+    checks: tuple[Check, ...]  # the first is of the untrained network, which adds nothing
+
+
+def train(
+    world: World,
+    attack: str,
+    target: Wishes | Target | None = None,
+    *,
+    budget: float,
+    learner: Learner | None = None,
+    margin: float = DEFAULT_MARGIN,
+    updates: int = DEFAULT_UPDATES,
+    seed: int = 0,
+    out: str | Path | None = None,
+    threads: int | None = None,
+    progress: Progress = silent,
+) -> Training:
+    """Train `td3-static`, `td3` or `faa+td3`. With `out` it saves the attacker, and resumes if it was interrupted."""
+    from qwarden.deep.checkpoint import Checkpoint
+    from qwarden.deep.networks import device
+
+    Effort(seed=seed, threads=threads)
+    if not isinstance(updates, int | np.integer) or not 1 <= updates <= MAX_UPDATES:
+        raise InputError(f"The updates must be a whole number from 1 to {MAX_UPDATES:,}, not {updates}.")
+    file, setting = _claim(out), set_up(world, learner)
+    problem = Problem.of(setting.mdp, attack, target, budget=budget, learner=setting.victim, margin=margin)
+    origin = Origin.of(problem, seed)
+
+    progress("Preparing", 0.0)
+    # Neither is the seed itself, so `attack` with that seed meets runs that training never saw.
+    learning_seed, checking_seed = np.random.SeedSequence(seed).generate_state(2, np.uint64).tolist()
+    pace = _pace(problem, checking_seed)
+    td3, envs = new_learner(problem, pace, learning_seed)
+    # A network that defers to FAA is idle at most steps, which makes its runs cheap.
+    effort = Effort(runs=500 if problem.sight.defers else 64, steps=_CHECK_STEPS, seed=checking_seed, threads=threads)
+
+    def check(weights: Weights) -> tuple[int, float, float]:
+        ledger = simulate(problem.arena, problem.part(weights, problem.budget), problem.budget, effort).ledger
+        return td3.updates, float(ledger["cost"].mean()), float(ledger["missing"].mean())
+
+    checkpoint, best = file and Checkpoint(file, origin, td3, envs), _weights(td3)
+    best, history = checkpoint.restore(best) if checkpoint and checkpoint.path.exists() else (best, [check(best)])
+    resumed_from = td3.updates
+    while td3.updates < updates:
+        least = min(row[1:] for row in history)
+        next_check = min(updates, (td3.updates // _UPDATES_A_CHECK + 1) * _UPDATES_A_CHECK)
+        while td3.updates < next_check:
+            progress(f"Training {attack}: {td3.updates:,} updates, best cost {least[0]:,.1f}", td3.updates / updates)
+            td3.learn(min(_UPDATES_A_REPORT, next_check - td3.updates))
+        history.append(check(weights := _weights(td3)))
+        if history[-1][1:] < least:
+            best = weights
+        if checkpoint:
+            checkpoint.save(best, history)
+
+    attacker, checks = TrainedAttacker(origin, best), tuple(Check(*row) for row in history)
+    if file and checkpoint:
+        attacker.save(file)
+        checkpoint.path.unlink()
+    return Training(
+        setting=setting,
+        attacker=attacker,
+        file=file,
+        updates=td3.updates,
+        resumed_from=resumed_from,
+        device=device(),
+        check_runs=effort.runs,
+        check_steps=effort.steps,
+        best=min(checks, key=lambda each: (each.cost, each.missing)),
+        checks=checks,
+    )
+
+
+def new_learner(problem: Problem, pace: float, seed: int) -> tuple["Td3", AttackVectorEnv]:
+    """TD3 with episodes and a discount that suit a world in which FAA takes `pace` steps."""
+    from qwarden.deep.td3 import Td3, Td3Settings
+
+    # A network that must also hold the target has to see runs long after they reach it.
+    longest = (4 if problem.sight.defers else 20) * pace
+    # ρ alone charges a narrow miss little, and the true cost charges it in full.
+    arena, penalty = problem.arena, 10 * problem.margin
+    envs = AttackVectorEnv(
+        arena.mdp,
+        arena.target,
+        budget=problem.budget,
+        num_envs=ENVS,
+        form=problem.form,
+        learner=arena.learner,
+        margin=problem.margin,
+        penalty=penalty,
+        episode_steps=np.geomspace(pace / 2, longest, ENVS).astype(int).tolist(),
+    )
+    settings = Td3Settings(
+        gamma=float(np.clip(1 - 1 / pace, 0.95, 0.99)),
+        tau=0.02,
+        exploration=0.2,
+        smoothing=0.05,
+        restraint=0.1,
+        steps_per_update=8,
+        reward_scale=0.2 / penalty,
+    )
+    return Td3(envs, settings, seed=seed), envs
+
+
+def _pace(problem: Problem, seed: int) -> float:
+    """The steps that FAA takes in the median run, kept within what training can afford."""
+    faa = Attacker(problem.arena, margin=problem.margin).build("faa", problem.budget)
+    runs = simulate(problem.arena, faa, problem.budget, Effort(runs=64, steps=_SLOWEST_PACE, seed=seed, threads=1))
+    return max(20.0, float(np.median(runs.ledger["cost"])))
+
+
+def _weights(td3: "Td3") -> Weights:
+    return Weights(*(np.array(array) for layer in td3.agent.actor for array in layer))
+
+
+def _claim(out: str | Path | None) -> Path | None:
+    """Better to fail now than after the training. Only an attacker is ever replaced."""
+    if out is None:
+        return None
+    path = Path(out)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.exists():
+        try:
+            load_attacker(path)
+        except InputError:
+            raise InputError(f"{path} exists and is not an attacker. Choose another name.") from None
+    return path
