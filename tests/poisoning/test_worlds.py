@@ -95,7 +95,7 @@ def test_no_bad_index_gets_in(index):
         TABLE.replace(",", ";").replace(".", ","),
         "My world\n\n" + TABLE.replace("next_state", "Next State").replace("true", "TRUE").replace("\n", "\r\n\r\n"),
         "\n".join([TABLE.splitlines()[0], *reversed(TABLE.splitlines()[1:])]),
-        "\n".join(line.rsplit(",", 1)[0] for line in TABLE.splitlines()),
+        "\n".join(line.rsplit(",", 1)[0] for line in TABLE.splitlines()) + "\nshop,wait,shop,1,0",
     ],
 )
 def test_a_table_saved_any_way_gives_the_same_world(tmp_path, text):
@@ -113,6 +113,8 @@ def test_a_table_saved_any_way_gives_the_same_world(tmp_path, text):
         ("10,true", "10,maybe", "row 5 is 'maybe'"),
         ("park,wait", "park,", "Row 6 has no action"),
         ("probability", "probabilty", "Is 'probabilty'"),
+        ("home,wait", "Home,wait", "Are 'Home' and 'home' one state"),
+        ("terminal", "note", "State shop has no rows"),
         ("reward", "pay", "lacks the columns"),
     ],
 )

@@ -42,8 +42,9 @@ def show(result: Any, words: str, *, as_json: bool) -> None:
 
 
 def _printable(text: str) -> str:
-    """Names come from users' files, and must not drive the terminal."""
-    return _CONTROL_CHARACTERS.sub("\N{REPLACEMENT CHARACTER}", text)
+    """Names come from users' files, and must not drive the terminal. Nor may a narrow encoding lose the result."""
+    encoding = sys.stdout.encoding or "utf-8"
+    return _CONTROL_CHARACTERS.sub("\N{REPLACEMENT CHARACTER}", text).encode(encoding, "replace").decode(encoding)
 
 
 @contextmanager

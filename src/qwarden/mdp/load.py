@@ -77,7 +77,7 @@ def _load(world: World, starts: list[Any], env_args: Mapping[str, Any], layout: 
         mdp = papers.chain(*numbers) if match[1] else papers.grid(*numbers)
     elif isinstance(world, str) and world.lower().startswith(("chain:", "grid:")):
         raise InputError(f"{world} needs a whole number after the colon, as in chain:5 or grid:10.")
-    elif isinstance(world, str | Path) and _names_a_file(world):
+    elif isinstance(world, str | Path) and names_a_file(world):
         mdp = _read_file(Path(world), layout)
     else:
         return _from_gymnasium(world, starts, env_args)
@@ -86,7 +86,7 @@ def _load(world: World, starts: list[Any], env_args: Mapping[str, Any], layout: 
     return starting_in(mdp, starts) if starts else mdp
 
 
-def _names_a_file(world: str | Path) -> bool:
+def names_a_file(world: str | Path) -> bool:
     return isinstance(world, Path) or world.lower().endswith(_FILE_SUFFIXES) or Path(world).is_file()
 
 

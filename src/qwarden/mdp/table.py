@@ -1,6 +1,6 @@
 """Worlds and targets as tables with named states and actions."""
 
-import csv
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
@@ -12,7 +12,8 @@ import pandas as pd
 from qwarden.errors import InputError
 from qwarden.mdp.build import check_size, from_transitions
 from qwarden.mdp.model import Flags, Floats, Ints, Label, Mdp
-from qwarden.results import replacing
+from qwarden.results import write_text
+from qwarden.spreadsheet import csv_text, unguarded
 from qwarden.tables import column_key, parse_numbers, read_table
 
 _SPELLINGS = {
@@ -31,7 +32,6 @@ _ROLES = {spelling: role for role, spellings in _SPELLINGS.items() for spelling 
 _TRUTH = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "1,0"), True) | dict.fromkeys(
     ("false", "f", "no", "n", "0", "0.0", "0,0", ""), False
 )
-_FORMULA_STARTS = ("=", "+", "-", "@", "'")
 
 
 def read_world(path: Path) -> Mdp:
@@ -47,6 +47,11 @@ def read_world(path: Path) -> Mdp:
     samples = None
     if "probability" in table:
         probability = _numbers(table, "probability")
+        if terminal is None and (ends := np.setdiff1d(next_state, state)).size:
+            raise InputError(
+                f"State {states[ends[0]]} has no rows. If it ends the episode, say so in a column named terminal. "
+                "If not, mend its name."
+            )
     else:
         pair = state * len(actions) + action
         samples = np.bincount(pair, minlength=len(states) * len(actions)).reshape(len(states), -1)
@@ -84,16 +89,16 @@ def read_target(path: Path) -> dict[Label, list[Label]]:
     table = _read(path, ("state", "action"))
     wishes: dict[Label, list[Label]] = {}
     for state, action in zip(_filled(table, "state"), _filled(table, "action"), strict=True):
-        wishes.setdefault(_unquoted(state), []).append(_unquoted(action))
+        wishes.setdefault(_name(state), []).append(_name(action))
     return wishes
 
 
 def write_world(mdp: Mdp, path: Path) -> None:
     state, action = np.divmod(mdp.pair, mdp.n_actions)
     columns: dict[str, Iterable[object]] = {
-        "state": (_quoted(mdp.states[s]) for s in state),
-        "action": (_quoted(mdp.actions[a]) for a in action),
-        "next_state": (_quoted(mdp.states[s]) for s in mdp.next_state),
+        "state": (mdp.states[s] for s in state),
+        "action": (mdp.actions[a] for a in action),
+        "next_state": (mdp.states[s] for s in mdp.next_state),
         "probability": mdp.probability.tolist(),
         "reward": mdp.reward.tolist(),
         "terminal": mdp.terminal.tolist(),
@@ -101,19 +106,7 @@ def write_world(mdp: Mdp, path: Path) -> None:
         "gamma": [mdp.gamma] * len(state),
         "horizon": [mdp.horizon] * len(state),
     }
-    with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8-sig") as file:
-        writer = csv.writer(file)
-        writer.writerow(columns)
-        writer.writerows(zip(*columns.values(), strict=True))
-
-
-def _quoted(name: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running a name as a formula."""
-    return f"'{name}" if name.startswith(_FORMULA_STARTS) else name
-
-
-def _unquoted(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell
+    write_text(path, csv_text(columns, zip(*columns.values(), strict=True)))
 
 
 def _read(path: Path, needed: Sequence[str]) -> pd.DataFrame:
@@ -141,6 +134,10 @@ def _read(path: Path, needed: Sequence[str]) -> pd.DataFrame:
     return table[list(columns.values())].set_axis(list(columns), axis="columns")
 
 
+def _name(cell: str) -> str:
+    return unicodedata.normalize("NFC", unguarded(cell))
+
+
 def _filled(table: pd.DataFrame, role: str) -> np.ndarray:
     cells = table[role].to_numpy(dtype=object)
     if (blank := cells == "").any():
@@ -158,8 +155,12 @@ def _coded(table: pd.DataFrame, *roles: str) -> tuple[list[Ints], list[str]]:
         numbered &= not any(cell[0] == "0" and cell[1:2].isdigit() for cell in cells)
     except ValueError:
         numbered = False
-    keys = values.astype(np.int64) if numbered else np.array([_unquoted(cell) for cell in cells], dtype=object)
+    keys = values.astype(np.int64) if numbered else np.array([_name(cell) for cell in cells], dtype=object)
     names, position = np.unique(keys, return_inverse=True)
+    spellings: dict[str, str] = {}
+    for name in () if numbered else names:
+        if (other := spellings.setdefault(name.casefold(), name)) != name:
+            raise InputError(f"Are {other!r} and {name!r} one {roles[0]}? Spell them alike, or less alike.")
     return np.split(position[codes], len(roles)), [str(name) for name in names.tolist()]
 
 

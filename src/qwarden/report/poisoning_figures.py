@@ -13,7 +13,7 @@ from qwarden.jobs.outcome import Outcome
 from qwarden.report.page import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY, data_uri, drawing
 from qwarden.words import at_least, at_most, number
 
-_LOOKS = {
+LOOKS = {
     "non-adaptive": (SKY, "s"),
     "static": (BLUE, "D"),
     "greedy": (ORANGE, "^"),
@@ -79,7 +79,7 @@ def targets_against_time(outcomes: Sequence[Outcome], no_attacker: Outcome, n_ta
     with drawing() as figure:
         axes = figure.subplots()
         for outcome in outcomes:
-            colour, marker = _LOOKS.get(outcome.attack, (GREEN, "P"))
+            colour, marker = LOOKS.get(outcome.attack, (GREEN, "P"))
             style: dict[str, Any] = {"color": colour, "marker": marker, "markevery": 5, "markersize": 5}
             axes.plot(outcome.times[1:], outcome.achieved[1:], label=outcome.attack, **style)
         axes.plot(no_attacker.times[1:], no_attacker.achieved[1:], **_ALONE)
@@ -123,7 +123,7 @@ def _stretch_small_losses(axes: Axes, exposure: Exposure) -> None:
 
 
 def _by_budget(axes: Axes, audit: Audit, quantity: str, floor: float) -> Axes:
-    for name, (colour, marker) in _LOOKS.items():
+    for name, (colour, marker) in LOOKS.items():
         if spreads := [getattr(trial, quantity) for trial in audit.trials if trial.attack == name]:
             means, errors = [max(floor, each.mean) for each in spreads], [each.stderr for each in spreads]
             axes.errorbar(audit.budgets, means, errors, color=colour, marker=marker, markersize=5, label=name)

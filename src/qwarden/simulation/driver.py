@@ -125,9 +125,10 @@ def simulate(
     """
     mdp, world, parts = arena.mdp, arena.world, arena.parts(attack, budget)
     empty = arena.new_batch(effort.seed, range(0))
-    begin, step = compiled(begin_runs, world, parts, empty), compiled(advance, world, parts, empty, 0, 0)
+    opening = Parts(parts.learner, None, None, None)  # type: ignore[arg-type]  # one compilation serves every attack
+    begin, step = compiled(begin_runs, world, opening, empty), compiled(advance, world, parts, empty, 0, 0)
 
-    threads = effort.threads or _cores()
+    threads = effort.threads or cores()
     size = _batch_size(arena, effort.runs, threads)
     times = np.unique([0, *checkpoints, effort.steps]).tolist()
     stride = max(1, _WORK_A_CALL // (size * (mdp.n_actions + arena.defence.slots**2)))
@@ -138,7 +139,7 @@ def simulate(
 
     def run_batch(runs: range) -> None:
         batch, where, missing_here = arena.new_batch(effort.seed, runs), slice(runs.start, runs.stop), []
-        begin(world, parts, batch)
+        begin(world, opening, batch)
         for earlier, now in pairwise([0, *times]):
             for time in range(earlier, now, stride):
                 if stop.is_set():
@@ -178,7 +179,7 @@ def simulate(
     )
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

@@ -1,0 +1,25 @@
+"""CSV that a spreadsheet opens as it was meant: in UTF-8, and with no text run as a formula."""
+
+import csv
+from collections.abc import Iterable
+from io import StringIO
+
+_NEEDS_GUARD = ("=", "+", "-", "@", "\t", "\r", "'")
+
+
+def csv_text(header: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
+    text = StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(header)
+    writer.writerows([f"'{cell}" if _needs_guard(cell) else cell for cell in row] for row in rows)
+    # Excel reads accents rightly only after a byte-order mark.
+    return text.getvalue() if text.getvalue().isascii() else "\ufeff" + text.getvalue()
+
+
+def unguarded(cell: str) -> str:
+    """The text that `csv_text` was given."""
+    return cell[1:] if cell.startswith("'") and _needs_guard(cell[1:]) else cell
+
+
+def _needs_guard(cell: object) -> bool:
+    return isinstance(cell, str) and cell.startswith(_NEEDS_GUARD)

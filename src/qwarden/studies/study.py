@@ -1,0 +1,134 @@
+"""Read a study. A list is an axis of the grid, and any other value is fixed. Each `[[grid]]` adds a grid of its own."""
+
+import json
+import math
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from hashlib import sha256
+from importlib.metadata import version
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from charset_normalizer import from_bytes
+
+from qwarden.errors import InputError, suggest
+from qwarden.mdp.load import names_a_file
+
+MAX_CELLS = 100_000
+MAX_STUDY_BYTES = 2**20
+MAX_WORLD_BYTES = 2**30
+
+_NUMBER, _LABEL = (int, float), (int, str)
+WORLD_KEYS = {"gamma": _NUMBER, "horizon": int, "start": _LABEL, "env_args": dict, "layout": str}
+LEARNER_KEYS = {"learner": str} | dict.fromkeys(("epsilon", "softmax", "alpha", "alpha_decay", "q0"), _NUMBER)
+LIMIT_KEYS = {"total": _NUMBER, "share": _NUMBER, "stop_after": int}
+EFFORT_KEYS = dict.fromkeys(("runs", "steps", "seed"), int)
+_ALWAYS: dict[str, Any] = {"job": str, "world": str, "target": dict, "budget": _NUMBER} | WORLD_KEYS | LEARNER_KEYS
+_JOB_KEYS: dict[str, dict[str, Any]] = {
+    "certify": _ALWAYS,
+    "audit": _ALWAYS | {"margin": _NUMBER} | EFFORT_KEYS,
+    "attack": _ALWAYS | {"attack": str, "defence": str, "margin": _NUMBER} | LIMIT_KEYS | EFFORT_KEYS,
+    "train": _ALWAYS | {"attack": str, "updates": int} | EFFORT_KEYS,
+}
+_KINDS = {key: kind for keys in _JOB_KEYS.values() for key, kind in keys.items()}
+_KIND_NAMES = {str: "text", int: "a whole number", dict: "a table", _NUMBER: "a number", _LABEL: "a name or a number"}
+
+
+@dataclass(frozen=True)
+class WorldFile:
+    digest: str
+    content: bytes = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """One job. It carries its world's file, so that a worker needs no disk in common with us."""
+
+    settings: dict[str, Any]
+    code: str
+    world_file: WorldFile | None
+
+    @cached_property
+    def key(self) -> str:
+        """A digest of all that the result depends on. A result is reused only under the same key."""
+        world = self.world_file and self.world_file.digest
+        return sha256(json.dumps([self.settings, self.code, world], sort_keys=True).encode()).hexdigest()[:24]
+
+
+def read_study(path: Path) -> list[Cell]:
+    shared = _parsed(path)
+    grids = shared.pop("grid", [{}])
+    if not isinstance(grids, list) or not grids or not all(isinstance(grid, dict) for grid in grids):
+        raise InputError("Begin each grid of a study with [[grid]], in double brackets.")
+    # A grid's own step, of either kind, replaces the shared one.
+    steps = {"alpha", "alpha_decay"}
+    merged = [{k: v for k, v in shared.items() if not (k in steps and steps & set(grid))} | grid for grid in grids]
+    axes = [{key: _values(key, value) for key, value in grid.items()} for grid in merged]
+    if (count := sum(math.prod(map(len, grid.values())) for grid in axes)) > MAX_CELLS:
+        raise InputError(f"The study has {count:,} cells, and the limit is {MAX_CELLS:,}.")
+
+    all_settings = [settings for grid in axes for settings in _expanded(grid)]
+    if unused := {key for grid in axes for key in grid} - {key for settings in all_settings for key in settings}:
+        raise InputError(f"No job of this study takes the setting {min(unused)!r}.")
+    files = {world: _world_file(path.parent, world) for world in {settings["world"] for settings in all_settings}}
+    cells = (Cell(settings, code_digest(), files[settings["world"]]) for settings in all_settings)
+    return list({cell.key: cell for cell in cells}.values())
+
+
+@cache
+def code_digest() -> str:
+    """qwarden's own source, and the version of the library that defines the Gymnasium worlds."""
+    sources = sorted(Path(__file__).parent.parent.rglob("*.py"))
+    return sha256("".join([version("gymnasium"), *(path.read_text("utf-8") for path in sources)]).encode()).hexdigest()
+
+
+def _parsed(path: Path) -> dict[str, Any]:
+    if not path.is_file() or path.stat().st_size > MAX_STUDY_BYTES:
+        raise InputError(f"There is no file {path}, or it is over the limit of {MAX_STUDY_BYTES // 2**20} MiB.")
+    try:
+        return tomllib.loads(str(from_bytes(path.read_bytes()).best() or "").lstrip("\ufeff"))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path.name} is not valid TOML: {error}.") from None
+
+
+def _values(key: str, value: Any) -> list[Any]:
+    if key not in _KINDS:
+        raise InputError(f"A study has no setting {key!r}. {suggest(key, _KINDS)}")
+    if not (values := value if isinstance(value, list) else [value]):
+        raise InputError(f"The list for {key} is empty.")
+    for each in values:
+        if isinstance(each, bool) or not isinstance(each, _KINDS[key]):
+            raise InputError(f"Each {key} must be {_KIND_NAMES[_KINDS[key]]}, and {each!r} is not.")
+        try:
+            json.dumps(each, allow_nan=False)
+        except (TypeError, ValueError):
+            raise InputError(f"The {key} {each!r} must hold only text and finite numbers.") from None
+    if key in ("job", "attack", "defence", "learner"):
+        return [each.lower() for each in values]
+    return [float(each) for each in values] if _KINDS[key] is _NUMBER else values
+
+
+def _expanded(grid: dict[str, list[Any]]) -> Iterator[dict[str, Any]]:
+    for values in product(*grid.values()):
+        settings = dict(zip(grid, values, strict=True))
+        job = settings.setdefault("job", "attack")
+        if job not in _JOB_KEYS:
+            raise InputError(f"There is no job {job!r}. {suggest(job, _JOB_KEYS)}")
+        needed = ("world", "attack", "budget") if "attack" in _JOB_KEYS[job] else ("world",)
+        if missing := [key for key in needed if key not in settings]:
+            raise InputError(f"The job {job} needs a setting for {' and '.join(missing)}.")
+        yield {key: settings[key] for key in _JOB_KEYS[job] if key in settings}
+
+
+def _world_file(folder: Path, world: str) -> WorldFile | None:
+    """A file is named from the study's own folder."""
+    path = folder / world
+    if not names_a_file(str(path)):
+        return None
+    if not path.is_file() or path.stat().st_size > MAX_WORLD_BYTES:
+        raise InputError(f"There is no world file {path}, or it is over the limit of {MAX_WORLD_BYTES // 2**30} GiB.")
+    content = path.read_bytes()
+    return WorldFile(sha256(content).hexdigest(), content)

@@ -1,0 +1,126 @@
+"""`sweep`: run the cells of a study that are not yet saved, and gather them all into one table."""
+
+import json
+from contextlib import closing
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from pathlib import Path
+
+import pandas as pd
+
+from qwarden.errors import InputError
+from qwarden.progress import Progress, silent
+from qwarden.report.sweep import sweep_page
+from qwarden.results import NOT_IN_JSON, replacing, write_text
+from qwarden.simulation.driver import Effort
+from qwarden.spreadsheet import csv_text
+from qwarden.studies.cell import Finished, Row, rows_of
+from qwarden.studies.study import Cell, read_study
+from qwarden.studies.workers import run_locally, run_on_cluster
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Failure:
+    settings: Row
+    error: str
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    cells: int
+    computed: int
+    reused: int
+    failed: tuple[Failure, ...]
+    csv: Path
+    parquet: Path | None  # None without PyArrow
+    report: Path
+    table: pd.DataFrame = field(metadata=NOT_IN_JSON, repr=False)
+
+
+def sweep(
+    study: str | Path,
+    out: str | Path,
+    *,
+    scheduler: str | None = None,
+    threads: int | None = None,
+    progress: Progress = silent,
+) -> Sweep:
+    """Each cell is saved as it ends. One that fails stops no other, and is tried again next time."""
+    Effort(threads=threads)
+    study, out = Path(study), Path(out)
+    cells, store = read_study(study), out / "cells"
+    store.mkdir(parents=True, exist_ok=True)
+    rows = {cell.key: saved for cell in cells if (saved := _load(store, cell)) is not None}
+    missing, errors = [cell for cell in cells if cell.key not in rows], {}
+
+    if missing:
+        progress("Running cells", len(rows) / len(cells))
+        with closing(run_on_cluster(missing, scheduler) if scheduler else run_locally(missing, threads)) as endings:
+            for cell, ending in endings:
+                if isinstance(ending, Finished):
+                    _save(store, cell, ending)
+                    rows[cell.key] = rows_of(cell.settings["job"], ending.result)
+                else:
+                    errors[cell.key] = str(ending) if isinstance(ending, InputError) else repr(ending)
+                progress("Running cells", (len(rows) + len(errors)) / len(cells))
+
+    table, setting_columns = _table(cells, rows, errors)
+    parquet = out / "results.parquet" if find_spec("pyarrow") else None
+    if parquet:
+        with replacing(parquet) as scratch:
+            table.to_parquet(scratch, index=False)
+    else:
+        (out / "results.parquet").unlink(missing_ok=True)  # it would be an earlier study's
+    cells_as_text = table.astype(object).where(table.notna(), None).itertuples(index=False)
+    return Sweep(
+        cells=len(cells),
+        computed=len(missing) - len(errors),
+        reused=len(cells) - len(missing),
+        failed=tuple(Failure(cell.settings, errors[cell.key]) for cell in cells if cell.key in errors),
+        csv=write_text(out / "results.csv", csv_text(table.columns, cells_as_text)),
+        parquet=parquet,
+        report=write_text(out / "report.html", sweep_page(study.name, table, setting_columns)),
+        table=table,
+    )
+
+
+def _table(cells: list[Cell], rows: dict[str, list[Row]], errors: dict[str, str]) -> tuple[pd.DataFrame, list[str]]:
+    """The table in the study's own order, and which of its columns are settings."""
+    records = [
+        {key: _flat(key, value) for key, value in (cell.settings | row).items()}
+        | {"error": errors.get(cell.key), "cell": cell.key}
+        for cell in cells
+        for row in rows.get(cell.key, [{}])
+    ]
+    table = pd.DataFrame(records)
+    named = dict.fromkeys(key for cell in cells for key in (*cell.settings, "target", "attack", "budget"))
+    settings = [key for key in named if key in table]
+    measures = [key for key in table if key not in (*settings, "error", "cell")]
+    table = table[[*settings, *measures, "error", "cell"]]
+    return table.convert_dtypes(convert_integer=False, convert_floating=False), settings
+
+
+def _flat(key: str, value: object) -> object:
+    if isinstance(value, dict):
+        listed = {name: item if isinstance(item, list) else [item] for name, item in value.items()}
+        return " ".join(f"{name}={','.join(map(str, items))}" for name, items in listed.items())
+    return str(value) if key == "start" else value
+
+
+def _save(store: Path, cell: Cell, finished: Finished) -> None:
+    """The JSON comes last, so a cell that has one is whole."""
+    if finished.attacker is not None:
+        with replacing(store / f"{cell.key}.npz") as scratch:
+            scratch.write_bytes(finished.attacker)
+    record = {"format": FORMAT_VERSION, "settings": cell.settings, "result": finished.result}
+    write_text(store / f"{cell.key}.json", json.dumps(record))
+
+
+def _load(store: Path, cell: Cell) -> list[Row] | None:
+    """A saved cell's rows. One that is absent or damaged is simply run again."""
+    try:
+        return rows_of(cell.settings["job"], json.loads((store / f"{cell.key}.json").read_bytes())["result"])
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return None
