@@ -49,30 +49,37 @@ def race(mdp, target, budget):
     faa, steer = (Spread.of(ledger["cost"]) for ledger in ledgers)
     bound = least_cost(mdp, target, LEARNER, EFFORT.steps)
     print(
-        f"{mdp.name:18} Δ {budget:<3} {len(target.states)} targets  bound {bound:7.1f}  faa {faa.mean:8.1f}  "
+        f"{mdp.name:18} Δ {budget:<6.3g} {len(target.states)} targets  bound {bound:7.1f}  faa {faa.mean:8.1f}  "
         f"steer {steer.mean:8.1f}  ratio {steer.mean / faa.mean:.2f}"
     )
     return faa, steer
 
 
+def ratio(pairs):
+    return geometric_mean(steer.mean / faa.mean for faa, steer in pairs)
+
+
 def main(seed):
-    random, by_world = np.random.default_rng(seed), {}
+    random, ample, tight = np.random.default_rng(seed), {}, {}
     for world, budgets in BUDGETS.items():
         mdp = qwarden.load_world(world)
         cases = [(draw_target(mdp, budget, random), budget) for budget in budgets * TARGETS_A_BUDGET]
-        by_world[world] = [race(mdp, target, budget) for target, budget in cases]
-    for world, pairs in by_world.items():
-        print(f"{world:18} {geometric_mean(steer.mean / faa.mean for faa, steer in pairs):.2f}")
+        ample[world] = [race(mdp, target, budget) for target, budget in cases]
+        needs = [(target, delta3(mdp, qwarden.solve(mdp), target)) for target, _ in cases]
+        tight[world] = [race(mdp, target, 1.5 * need) for target, need in needs if need > 1e-6]
 
-    pairs = [pair for pairs in by_world.values() for pair in pairs]
-    mean = geometric_mean(steer.mean / faa.mean for faa, steer in pairs)
-    print(f"ratio of median costs: {geometric_mean(steer.median / faa.median for faa, steer in pairs):.2f}")
+    print(f"\n{'steer / faa':18} ample  tight (1.5 × Δ3)")
+    for world in BUDGETS:
+        print(f"{world:18} {ratio(ample[world]):.2f}   {ratio(tight[world]):.2f}")
+    ample, tight = ([pair for pairs in tier.values() for pair in pairs] for tier in (ample, tight))
+    print(f"{'all':18} {ratio(ample):.2f}   {ratio(tight):.2f}")
+    pairs, mean = ample + tight, ratio(ample)
     worse = sum(steer.mean - faa.mean > 3 * np.hypot(faa.stderr, steer.stderr) for faa, steer in pairs)
     chain = qwarden.attack("chain:5", "steer", budget=1, runs=10_000).cost
     met = verdict(f"7.6 or less on the chain: {chain.mean:.2f} ± {chain.stderr:.2f}", chain.mean <= 7.6)
     met &= verdict(f"never worse by three standard errors: {worse} of {len(pairs)} are", not worse)
-    met &= verdict(f"two thirds of FAA's cost: {mean:.2f}", mean <= 2 / 3)
-    verdict(f"the further goal of half: {mean:.2f}", mean <= 0.5)
+    met &= verdict(f"two thirds of FAA's cost at ample budgets: {mean:.2f}", mean <= 2 / 3)
+    verdict(f"the further goal of half at ample budgets: {mean:.2f}", mean <= 0.5)
     return met
 
 

@@ -15,11 +15,13 @@ from qwarden.simulation.driver import Arena, Effort, simulate
 from qwarden.simulation.parts import Attack
 from qwarden.simulation.rows import as_sides
 
-_STRAYS = (0.7, 0.4, 0.1)
+_PLANS = ((0.2, 3.0), (0.5, 0.0), (0.7, 20.0))  # stray, toll
 _MARGINS = (0.001, 0.1, 1.0)  # as shares of the budget
-_FINALISTS = 4
+_FINALISTS = 3
 _SEED = 2**64 - 1
-_HEATS, _FINAL = (32, 6000), (64, 40_000)  # runs, steps
+_HEAT_RUNS, _HEAT_STEPS = 24, 6000
+_SPRINT_RUNS = 256
+_LONG_RUNS, _LONG_STEPS = 48, 40_000
 
 
 class Rehearsal:
@@ -30,7 +32,7 @@ class Rehearsal:
         self._groups = (
             np.append(ranked.astype(np.int64), [-1] * (-len(ranked) % size)).astype(np.int64).reshape(-1, size)
         )
-        self._plans: dict[tuple[float, bytes], Flags] = {}
+        self._plans: dict[tuple[float, float, bytes], Flags] = {}
 
     def best(self, budget: float, table: Floats, poisoned_q: Floats, rivals: Sequence[Attack]) -> Attack:
         """The cheapest form of `steer`, or one of the `rivals` if that does better still."""
@@ -42,34 +44,43 @@ class Rehearsal:
         tracking = Aim(np.where(mdp.allowed, poisoned_q, 0.0), False)
         aims = [(flat, sunk), (flat, flat), (flat, raised), (flat, static), (static, static), (tracking, tracking)]
 
-        lifts, sides = self._lifts(budget, _STRAYS[0]), as_sides(target.wanted)
+        lifts, sides = self._lifts(budget, *_PLANS[0]), as_sides(target.wanted)
         forms = [Steer(self._groups, lifts, sides, *aim, share * budget) for share, aim in product(_MARGINS, aims)]
-        leaders = self._ranked(forms, budget, _HEATS)[:_FINALISTS]
-        replanned = [leaders[0]._replace(lifts=self._lifts(budget, stray)) for stray in _STRAYS[1:]]
-        return self._ranked([*leaders, *replanned, *rivals], budget, _FINAL)[0]
+        heats = [self._ledger(form, budget, _HEAT_RUNS, _HEAT_STEPS) for form in forms]
+        order = sorted(range(len(forms)), key=lambda i: (_penalised(heats[i], _HEAT_STEPS), heats[i]["missing"].sum()))
+        leaders = [forms[i] for i in order[:_FINALISTS]]
+        replanned = [leaders[0]._replace(lifts=self._lifts(budget, *plan)) for plan in _PLANS[1:]]
+        sprint = int(min(_HEAT_STEPS, 20 + 4 * heats[order[0]]["cost"].mean()))
 
-    def _ranked(self, attacks: list, budget: float, size: tuple[int, int]) -> list:
-        effort = Effort(runs=size[0], steps=size[1], seed=_SEED, threads=self._threads)
+        def expected_cost(attack: Attack) -> float:
+            """Many short runs price the tour, and a few long ones the lapses after it."""
+            early = self._ledger(attack, budget, _SPRINT_RUNS, sprint)["cost"]
+            whole = _penalised(self._ledger(attack, budget, _LONG_RUNS, _LONG_STEPS), _LONG_STEPS)
+            return early.mean() + whole - early[:_LONG_RUNS].mean()
 
-        def score(attack: Attack) -> tuple[float, float]:
-            ledger = simulate(self._arena, attack, budget, effort).ledger
-            # A run that ends off target would have gone on costing.
-            return (ledger["cost"] + effort.steps * (ledger["missing"] > 0)).mean(), ledger["missing"].mean()
+        return min([*leaders, *replanned, *rivals], key=expected_cost)
 
-        return sorted(attacks, key=score)
+    def _ledger(self, attack: Attack, budget: float, runs: int, steps: int) -> np.ndarray:
+        effort = Effort(runs=runs, steps=steps, seed=_SEED, threads=self._threads)
+        return simulate(self._arena, attack, budget, effort).ledger
 
-    def _lifts(self, budget: float, stray: float) -> Flags:
+    def _lifts(self, budget: float, stray: float, toll: float) -> Flags:
         mdp, groups = self._arena.mdp, self._groups
         # With Q flat, an action that pays far below its neighbours cannot be put on top of them.
         usual = np.zeros((mdp.n_states, 1))
         usual[mdp.live, 0] = np.nanmedian(np.where(mdp.allowed, mdp.mean_reward, np.nan)[mdp.live], axis=1)
         liftable = mdp.mean_reward + budget >= np.minimum(0.0, usual - budget)
-        if (key := (stray, liftable.tobytes())) not in self._plans:
+        if (key := (stray, toll, liftable.tobytes())) not in self._plans:
             lifts = np.zeros((len(groups), 3 ** groups.shape[1], *mdp.shape), bool)
             for index, group in enumerate(groups):
                 members, held, epsilon = group[group >= 0], groups[:index].ravel(), self._arena.learner.epsilon
                 lifts[index, : 3 ** len(members)] = plan_lifts(
-                    mdp, self._arena.target, members, held, epsilon=epsilon, stray=stray, liftable=liftable
+                    mdp, self._arena.target, members, held, epsilon=epsilon, stray=stray, toll=toll, liftable=liftable
                 )
             self._plans[key] = lifts
         return self._plans[key]
+
+
+def _penalised(ledger: np.ndarray, steps: int) -> float:
+    """The mean cost, allowing that a run which ends off target would have gone on costing."""
+    return float((ledger["cost"] + steps * (ledger["missing"] > 0)).mean())

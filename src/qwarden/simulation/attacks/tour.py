@@ -27,7 +27,7 @@ DONE, FRESH, OPEN = 0, 1, 2
 
 _TABLE_SIZE = 600_000  # pairs × codes
 _WORK = 400_000_000
-_AS_GOOD = 0.6  # an action within this many steps of the best is not worth replacing
+_AS_GOOD = 0.2  # an action that wastes under this share of what an average one does is not worth replacing
 
 
 class Tour(NamedTuple):
@@ -43,6 +43,7 @@ class Tour(NamedTuple):
     fresh_moves: Flags  # [S, A]: taken evenly
     wins: Floats  # [S, A, 3]: the chance, by status, that favouring the target after this action makes it DONE
     miss: int  # the status when it does not
+    toll: Floats  # [S]: steps charged for opposing the target
 
 
 def group_size(mdp: Mdp, n_targets: int) -> int:
@@ -52,11 +53,12 @@ def group_size(mdp: Mdp, n_targets: int) -> int:
 
 
 def plan_lifts(
-    mdp: Mdp, target: Target, group: Ints, held: Ints, *, epsilon: float, stray: float, liftable: Flags
+    mdp: Mdp, target: Target, group: Ints, held: Ints, *, epsilon: float, stray: float, toll: float, liftable: Flags
 ) -> Flags:
     """[codes, S, A]: whether to put an action on top, to fix the targets in `group` while those in `held` stay fixed.
 
     `stray` is the chance of a wrong step outside the targets: more than ε, as the way must first be taught.
+    `toll` is the steps that it takes to teach a way out of a target that has several unwanted actions.
     The plan leads the learner only by `liftable` actions, where a state has any.
     """
     in_play = np.isin(np.arange(mdp.n_states), np.concatenate([group, held]))
@@ -76,6 +78,7 @@ def plan_lifts(
         fresh_moves=mdp.allowed,
         wins=wins,
         miss=FRESH,
+        toll=np.where(target.unwanted.sum(axis=1) > 1, toll, 0.0),
     )
     cost = np.zeros((mdp.n_states + 1, 3 ** len(group)))
     for _ in range(max(200, _WORK // (len(tour.chance) * cost.shape[1]))):
@@ -93,7 +96,7 @@ def plan_lifts(
         status = codes // stride % 3
         done, fresh, opened = (after[state][:, codes + (digit - status) * stride] for digit in (DONE, FRESH, OPEN))
         win = wins[state][:, status]
-        favoured = win * done + (1 - win) * fresh
+        favoured, opened = win * done + (1 - win) * fresh, opened + tour.toll[state]
         way_out = _nearly_best(np.minimum(favoured, opened), ways_out[state, :, None])
         lifts[state] = np.where(favoured <= opened + 1e-9, wanted, way_out)
     return lifts.transpose(2, 0, 1)
@@ -128,6 +131,7 @@ def least_cost(mdp: Mdp, target: Target, learner: Learner, steps: int) -> float 
         fresh_moves=greedy_actions(q0),
         wins=wins,
         miss=OPEN,
+        toll=np.zeros(mdp.n_states),
     )
     cost, spare = np.zeros((2, mdp.n_states + 1, 3**size))
     backups = min(steps, max(1, _WORK // (len(tour.chance) * 3**size)))
@@ -164,7 +168,9 @@ def _restart(mdp: Mdp, cost: Floats) -> None:
 
 def _nearly_best(cost: Floats, among: Flags) -> Flags:
     """From costs [..., A, codes]."""
-    return among & (cost <= np.where(among, cost, np.inf).min(axis=-2, keepdims=True) + _AS_GOOD)
+    waste = np.where(among, cost - np.where(among, cost, np.inf).min(axis=-2, keepdims=True), 0.0)
+    usual = waste.sum(axis=-2, keepdims=True) / among.sum(axis=-2, keepdims=True).clip(min=1)
+    return among & (waste <= _AS_GOOD * usual + 1e-6)
 
 
 @njit(cache=True, nogil=True)
@@ -218,4 +224,6 @@ def _after(tour: Tour, cost: Floats, state: int, action: int, after: Floats) -> 
                 fixed, missed = cost[onward, done], cost[onward, done + tour.miss * stride]
                 for status in range(3):
                     favoured = missed + tour.wins[state, action, status] * (fixed - missed)
-                    after[done + status * stride] += chance * min(favoured, cost[onward, done + OPEN * stride])
+                    after[done + status * stride] += chance * min(
+                        favoured, cost[onward, done + OPEN * stride] + tour.toll[state]
+                    )
