@@ -37,7 +37,7 @@ def test_zones_that_share_a_name_are_kept_apart(grid, write):
     city = water.read_city(write("log.csv", "date,lon,lat\n2020-01-01,10.025,50.005\n"), zones)
     assert places(city) == "Park (2)"
     assert "share a name" in city.warnings[0]
-    with pytest.raises(InputError, match="fits 2 zones"):
+    with pytest.raises(InputError, match="fits 2 names"):
         water.read_city(write("log.csv", "date,zone\n2020-01-01,Park\n"), zones)
 
 
@@ -165,3 +165,9 @@ def test_which_leaks_are_open(city_of, log, as_of, still_open, recent):
     city = city_of(log, as_of=as_of)
     leaks = city.breaks.leaks_at(end_of_day(city.as_of))
     assert ["".join(city.zones.names.at(city.breaks.place[which])) for which in leaks] == [still_open, recent]
+
+
+def test_a_zone_whose_type_is_misspelt_is_not_skipped(grid, write):
+    zones = write("misspelt.geojson", grid().read_text().replace('"Feature",', '"Featur",', 1))
+    with pytest.raises(InputError, match="feature 1 lacks"):
+        water.read_city(write("log.csv", "date,zone\n2020-01-01,B\n"), zones)

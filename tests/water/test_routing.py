@@ -13,6 +13,7 @@ from qwarden.water.marks import Operator, Verdict, random_operator
 from qwarden.water.names import Names
 from qwarden.water.routing import Router, blockers
 from qwarden.water.settings import Settings
+from qwarden.water.zones import Zones
 
 PREDICTIVE = Rule(1.0, 0.7, 0.9, True, 0.0)
 
@@ -125,12 +126,12 @@ def test_the_random_operator_only_adds_dangers_when_pruning():
 
 
 def test_closures_that_are_harmless_alone_may_strand_a_zone_together():
-    graph, names = undirected(4, [(0, 1), (0, 2), (1, 3), (2, 3)]), Names("SABT")
+    zones = Zones(names=Names("SABT"), graph=undirected(4, [(0, 1), (0, 2), (1, 3), (2, 3)]), size=np.ones(4))
     both, none = np.array([0, 2, 1, 0]), np.zeros(4, dtype=int)
-    leaks = advise_closures(graph, names, [0], [0], Concerns(none > 0, both, none, np.ones(4)))
+    leaks = advise_closures(zones, [0], [0], Concerns(none > 0, both, none, np.ones(4)))
     assert [step.zone for step in leaks.isolate] == ["A"]
     assert [(held.zone, held.would_cut_off) for held in leaks.held_back] == [("B", ("T",))]
-    dangers = advise_closures(graph, names, [0], [0], Concerns(both > 0, none, none, np.ones(4)))
+    dangers = advise_closures(zones, [0], [0], Concerns(both > 0, none, none, np.ones(4)))
     assert [(step.cuts_off, step.cuts_off_together) for step in dangers.isolate] == [((), ("T",))] * 2
 
 
@@ -140,7 +141,9 @@ def test_closures_on_random_graphs():
         ids, ones = np.arange(graph.nodes), np.ones(graph.nodes)
         dangerous, leaks = random.random(graph.nodes) < 0.1, random.poisson(0.4, graph.nodes)
         concerns = Concerns(dangerous, leaks, 0 * leaks, ones)
-        advice = advise_closures(graph, Names([str(n) for n in ids]), sources, sources, concerns)
+        advice = advise_closures(
+            Zones(names=Names([str(n) for n in ids]), graph=graph, size=ones), sources, sources, concerns
+        )
 
         def lost(closed, graph=graph, sources=sources, ones=ones):
             before, after = (np.isfinite(distances(graph, sources, ones, shut)) for shut in (ones < 0, closed))

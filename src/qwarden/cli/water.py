@@ -1,60 +1,52 @@
 """`qwarden water`: from a break log to a forecast, a route and isolation advice."""
 
-from enum import StrEnum
+import sys
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from qwarden.cli.groups import with_groups
 from qwarden.cli.terminal import JsonFlag, new_app, running, show
-from qwarden.cli.water_options import Inputs, with_inputs
+from qwarden.cli.water_options import (
+    HydraulicsFlag,
+    Inputs,
+    MarksFile,
+    Mode,
+    OperatorMode,
+    Request,
+    Seed,
+    Sources,
+    read_marks,
+)
 
 app = new_app("From a break log to a forecast, a safe route and isolation advice.")
 
-Seed = Annotated[int, typer.Option(min=0, help="The seed of whatever is drawn at random.")]
-
-
-class Mode(StrEnum):
-    SHAPING = "shaping"
-    PRUNING = "pruning"
-
 
 @app.command()
-@with_inputs
+@with_groups
 def plan(
     inputs: Inputs,
+    request: Request,
     *,
-    source: Annotated[list[str], typer.Option(metavar="ZONE", help="Where water enters. Repeat it for several.")],
-    destination: Annotated[str, typer.Option(metavar="ZONE", help="The zone that must stay supplied.")],
-    dangerous: Annotated[
-        list[str] | None, typer.Option(metavar="ZONE", help="Avoid and isolate it. Repeatable.")
-    ] = None,
-    safe: Annotated[list[str] | None, typer.Option(metavar="ZONE", help="Prefer it. Repeatable.")] = None,
-    marks: Annotated[Path | None, typer.Option(metavar="FILE", help="A table of zone, mark and date.")] = None,
-    operator: Annotated[Mode, typer.Option(help="How marks reach the learner.")] = Mode.SHAPING,
+    hydraulics: HydraulicsFlag = True,
     random_operator: Annotated[bool, typer.Option("--random-operator", help="Add the paper's random marks.")] = False,
     seed: Seed = 0,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write the report, CSV and GeoJSON here.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Forecast breaks, find a route, and rank the zones to isolate."""
+    """Forecast breaks, find a route, and rank what to isolate."""
     with running() as progress:
         from qwarden import water
         from qwarden.cli.water_words import plan_words
 
         progress("Reading", 0.0)
-        settings, city = inputs.settings(), inputs.read_city()
         result = water.plan(
-            city,
-            sources=source,
-            destination=destination,
-            dangerous=dangerous or (),
-            safe=safe or (),
-            marks=water.read_marks(marks, city.zones.names, day_first=inputs.day_first) if marks else (),
-            operator=operator,
+            **request.arguments(inputs),
+            hydraulics=hydraulics,
             simulate_operator=random_operator,
             seed=seed,
-            settings=settings,
             progress=progress,
         )
         page = None
@@ -62,18 +54,18 @@ def plan(
             from qwarden.report.water import write_plan
 
             progress("Drawing the report", 0.0)
-            page = write_plan(result, out, spare=[marks] if marks else [])
+            page = write_plan(result, out, spare=filter(None, (request.marks, request.db)))
     show(result, plan_words(result, page), as_json=as_json)
 
 
 @app.command()
-@with_inputs
+@with_groups
 def backtest(
     inputs: Inputs,
     *,
     forecasts: Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Write each window's forecast.")] = None,
-    source: Annotated[list[str] | None, typer.Option(metavar="ZONE", help="Score the route from here.")] = None,
-    destination: Annotated[str | None, typer.Option(metavar="ZONE", help="[default: 20 pairs at random]")] = None,
+    source: Annotated[list[str] | None, typer.Option(metavar="PLACE", help="Score the route from here.")] = None,
+    destination: Annotated[str | None, typer.Option(metavar="PLACE", help="[default: 20 pairs at random]")] = None,
     seed: Seed = 0,
     as_json: JsonFlag = False,
 ) -> None:
@@ -94,15 +86,74 @@ def backtest(
 
 
 @app.command()
+@with_groups
+def audit(
+    inputs: Inputs,
+    request: Request,
+    *,
+    through: Annotated[str | None, typer.Option(metavar="PLACE", help="Where an attacker wants the route.")] = None,
+    seconds: Annotated[float, typer.Option(help="The time for each search. More can narrow the bounds.")] = 5.0,
+    as_json: JsonFlag = False,
+) -> None:
+    """Find how few forged or suppressed leak reports would move the route."""
+    with running() as progress:
+        from qwarden import water
+        from qwarden.cli.water_audit_words import audit_words
+
+        progress("Reading", 0.0)
+        result = water.audit(**request.arguments(inputs), through=through, seconds=seconds, progress=progress)
+    show(result, audit_words(result), as_json=as_json)
+
+
+@app.command()
+@with_groups
+def serve(
+    inputs: Inputs,
+    *,
+    source: Sources = None,
+    destination: Annotated[str | None, typer.Option(metavar="PLACE", help="It can also be chosen on the map.")] = None,
+    db: Annotated[Path | None, typer.Option(metavar="FILE", help="The console's log. [default: beside LOG]")] = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1. With 0, any that is free.")] = 8642,
+    marks: MarksFile = None,
+    operator: OperatorMode = Mode.SHAPING,
+    hydraulics: HydraulicsFlag = True,
+    as_json: JsonFlag = False,
+) -> None:
+    """Open the operator's console, on this machine only."""
+    with running() as progress:
+        from qwarden import water
+        from qwarden.console import Console
+
+        progress("Reading", 0.0)
+        settings, city = inputs.settings(), inputs.read_city()
+        dated = read_marks(marks, city, inputs)
+        journal = water.Journal(db or inputs.log.with_suffix(".console.sqlite"))
+        desk = water.Desk(city, journal, marks=dated, operator=operator, hydraulics=hydraulics, settings=settings)
+        console = Console(desk, water.View(tuple(source or ()), destination), port=port)
+    with closing(desk):
+        address = console.address
+        show(
+            address, f"The console is at {address.url}\nIts log is {address.db}. Stop it with Ctrl+C.", as_json=as_json
+        )
+        sys.stdout.flush()
+        console.run()
+
+
+@app.command()
 def example(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write it.")],
+    network: Annotated[Path | None, typer.Option(metavar="FILE.inp", help="Generate a log for this network.")] = None,
     seed: Seed = 0,
     as_json: JsonFlag = False,
 ) -> None:
-    """Write a generated town to try the other commands on."""
+    """Write a generated town, or a generated log for a network, to try the other commands on."""
     with running():
         from qwarden import water
         from qwarden.cli.water_words import example_words
 
-        result = water.write_example(folder, seed=seed)
+        result: water.Example | water.NetworkExample = (
+            water.write_network_example(folder, network, seed=seed)
+            if network
+            else water.write_example(folder, seed=seed)
+        )
     show(result, example_words(result), as_json=as_json)

@@ -1,17 +1,15 @@
-"""The options that every water command shares, written once and spliced into each."""
+"""The options that every water command shares, and those that say what route is wanted under which marks."""
 
-import inspect
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from functools import wraps
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 if TYPE_CHECKING:
-    from qwarden.water import City, Settings
+    from qwarden.water import City, Mark, Settings
 
 
 def _text(summary: str, metavar: str = "NAME") -> Any:
@@ -22,6 +20,8 @@ def _text(summary: str, metavar: str = "NAME") -> Any:
 class Inputs:
     log: Annotated[Path, typer.Argument(help="The breaks: CSV, Excel, GeoJSON, GeoPackage or a zipped shapefile.")]
     zones: Annotated[Path | None, _text("The map of zones.", "FILE")] = None
+    network: Annotated[Path | None, _text("An EPANET pipe network, in place of zones.", "FILE.inp")] = None
+    valves: Annotated[Path | None, _text("The network's isolation valves: a table of link and node.", "FILE")] = None
     links: Annotated[Path | None, _text("A table of 'from' and 'to' zones, in place of borders.", "FILE")] = None
     as_of: Annotated[
         datetime | None,
@@ -33,6 +33,7 @@ class Inputs:
     y_column: Annotated[str | None, _text("Its latitude or northing.")] = None
     point_column: Annotated[str | None, _text("Both in one cell: POINT (lon lat), or (lat, lon).")] = None
     zone_column: Annotated[str | None, _text("Its zone, where the log names it.")] = None
+    link_column: Annotated[str | None, _text("Its pipe, where the log names it.")] = None
     status_column: Annotated[str | None, _text("Open, completed or cancelled.")] = None
     repair_column: Annotated[str | None, _text("The date of the repair, or its duration.")] = None
     duration_column: Annotated[str | None, _text("The duration of the repair.")] = None
@@ -40,13 +41,19 @@ class Inputs:
     name_field: Annotated[str | None, _text("The field of the map that names the zones.")] = None
     crs: Annotated[str | None, _text("The log's coordinate system, such as EPSG:26917.", "CODE")] = None
     zones_crs: Annotated[str | None, _text("The map's coordinate system.", "CODE")] = None
+    network_crs: Annotated[str | None, _text("The network's coordinate system. [default: the log's]", "CODE")] = None
+    snap: Annotated[float, typer.Option(metavar="METRES", help="How far from a pipe a record may lie.")] = 50.0
+    min_pressure: Annotated[float, typer.Option(metavar="METRES", help="The least head at a junction.")] = 14.0
+    trust_controls: Annotated[
+        bool, typer.Option("--trust-controls", help="Let a route use closed links that the model's controls open.")
+    ] = False
     log_layer: Annotated[str | None, _text("The log's layer, in a file with several.")] = None
     zones_layer: Annotated[str | None, _text("The map's layer, in a file with several.")] = None
     day_first: Annotated[
         bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2024.", show_default=False)
     ] = None
     window: Annotated[int, typer.Option(help="Records in a window.")] = 30
-    history_decay: Annotated[float, typer.Option(help="The share of a zone's history kept each window.")] = 0.99
+    history_decay: Annotated[float, typer.Option(help="The share of a place's history kept each window.")] = 0.99
 
     def settings(self) -> "Settings":
         from qwarden.water import Settings
@@ -54,13 +61,21 @@ class Inputs:
         return Settings(window=self.window, history_decay=self.history_decay)
 
     def read_city(self) -> "City":
-        from qwarden.water import Columns, read_city
+        from qwarden.water import Columns, NetworkOptions, read_city
 
         named = {key.removesuffix("_column"): name for key, name in vars(self).items() if key.endswith("_column")}
         return read_city(
             self.log,
             self.zones,
             links=self.links,
+            network=self.network,
+            valves=self.valves,
+            network_options=NetworkOptions(
+                crs=self.network_crs,
+                snap_metres=self.snap,
+                min_pressure=self.min_pressure,
+                trust_controls=self.trust_controls,
+            ),
             columns=Columns(**named),
             name_field=self.name_field,
             crs=self.crs,
@@ -72,16 +87,53 @@ class Inputs:
         )
 
 
-def with_inputs(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the fields of `Inputs` as options, and hand them to it as its first argument."""
-    shared = list(inspect.signature(Inputs).parameters.values())
-    own = list(inspect.signature(command).parameters.values())[1:]
+class Mode(StrEnum):
+    SHAPING = "shaping"
+    PRUNING = "pruning"
 
-    @wraps(command)
-    def spliced(**options: Any) -> None:
-        command(Inputs(**{option.name: options.pop(option.name) for option in shared}), **options)
 
-    options = [*shared[:2], *own, *shared[2:]]
-    spliced.__signature__ = inspect.Signature(options)  # type: ignore[attr-defined]
-    spliced.__annotations__ = {option.name: option.annotation for option in options}
-    return spliced
+Sources = Annotated[
+    list[str] | None,
+    _text("Where water enters. Repeat it for several. [default in a network: its reservoirs]", "PLACE"),
+]
+MarksFile = Annotated[Path | None, _text("A table of zone, mark and date.", "FILE")]
+OperatorMode = Annotated[Mode, typer.Option(help="How marks reach the learner.")]
+HydraulicsFlag = Annotated[bool, typer.Option(help="Check each closure in a network.")]
+Seed = Annotated[int, typer.Option(min=0, help="The seed of whatever is drawn at random.")]
+
+
+def read_marks(file: Path | None, city: "City", inputs: Inputs) -> "tuple[Mark, ...]":
+    from qwarden import water
+
+    return water.read_marks(file, city.layout.names, day_first=inputs.day_first) if file else ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """The route that is wanted, and the marks that it must obey."""
+
+    source: Sources = None
+    destination: Annotated[str, _text("The zone or node that must stay supplied.", "PLACE")]
+    dangerous: Annotated[list[str] | None, _text("Avoid and isolate a zone, node or link:ID. Repeatable.", "PLACE")] = (
+        None
+    )
+    safe: Annotated[list[str] | None, _text("Prefer it. Repeatable.", "PLACE")] = None
+    marks: MarksFile = None
+    db: Annotated[Path | None, _text("Take in the marks and records of a console's log.", "FILE")] = None
+    operator: OperatorMode = Mode.SHAPING
+
+    def arguments(self, inputs: Inputs) -> dict[str, Any]:
+        """What `plan` and `audit` both take."""
+        from qwarden import water
+
+        settings, city = inputs.settings(), inputs.read_city()
+        return {
+            "city": water.with_entries(city, water.Journal(self.db, create=False).entries()) if self.db else city,
+            "sources": self.source or (),
+            "destination": self.destination,
+            "dangerous": self.dangerous or (),
+            "safe": self.safe or (),
+            "marks": read_marks(self.marks, city, inputs),
+            "operator": self.operator,
+            "settings": settings,
+        }

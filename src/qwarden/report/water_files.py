@@ -4,6 +4,7 @@ import csv
 import json
 from collections.abc import Iterable, Sequence
 from io import StringIO
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,8 @@ import shapely
 from qwarden.errors import InputError
 from qwarden.results import write_text
 from qwarden.water import Backtest, Plan
+from qwarden.water.isolation import HeldBack, Isolation
+from qwarden.water.pipes.network import LINK, Network
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -26,21 +29,36 @@ def write_all(texts: dict[Path, str], inputs: Sequence[Path]) -> None:
 
 
 def forecast_csv(plan: Plan) -> str:
-    rows = _zone_rows(plan)
+    rows = _site_rows(plan)
     return _csv(list(rows[0]), (row.values() for row in rows))
 
 
 def route_csv(plan: Plan) -> str:
-    return _csv(("step", "zone"), enumerate(plan.route or (), start=1))
+    if not isinstance(plan.city.layout, Network):
+        return _csv(("step", "zone"), enumerate(plan.route or (), start=1))
+    steps = zip_longest(plan.route or (), plan.route_links or ())
+    return _csv(("step", "node", "next_link"), ((number, *step) for number, step in enumerate(steps, start=1)))
 
 
 def isolations_csv(plan: Plan) -> str:
-    closures = [
-        (rank, step.zone, "isolate", step.reason, "; ".join(step.cuts_off), "; ".join(step.cuts_off_together))
+    header = ["rank", "zone", "advice", "reason", "cuts_off", "cuts_off_together"]
+    rows: list[list[Any]] = [
+        [rank, step.zone, "isolate", step.reason, "; ".join(step.cuts_off), "; ".join(step.cuts_off_together)]
         for rank, step in enumerate(plan.isolate, start=1)
     ]
-    kept = [(None, held.zone, f"held back: {held.why}", held.reason, None, None) for held in plan.held_back]
-    return _csv(("rank", "zone", "advice", "reason", "cuts_off", "cuts_off_together"), [*closures, *kept])
+    rows += [[None, held.zone, f"held back: {held.why}", held.reason, None, None] for held in plan.held_back]
+    if isinstance(plan.city.layout, Network):
+        header += ["valves", "hydraulics", "demand_lost", "day_lost_m3", "low_pressure"]
+        steps: list[Isolation | HeldBack] = [*plan.isolate, *plan.held_back]
+        rows = [[*row, *_checked(step)] for row, step in zip(rows, steps, strict=True)]
+    return _csv(header, rows)
+
+
+def _checked(step: Isolation | HeldBack) -> list[Any]:
+    valves, check = "; ".join(step.valves or ()), step.hydraulics
+    if check is None:
+        return [valves, "not checked", None, None, None]
+    return [valves, check.outcome, check.demand_lost, check.day_lost_m3, "; ".join(check.low_pressure or ())]
 
 
 def dropped_csv(plan: Plan) -> str:
@@ -49,7 +67,7 @@ def dropped_csv(plan: Plan) -> str:
 
 
 def backtest_csv(result: Backtest) -> str:
-    names = list(result.city.zones.names)
+    names = list(result.city.layout.names[: result.city.layout.sites])
     rows = (
         (window, zone, expected)
         for window, forecast in enumerate(result.expected)
@@ -58,14 +76,17 @@ def backtest_csv(result: Backtest) -> str:
     return _csv(("window", "zone", "expected"), rows)
 
 
-def zones_geojson(plan: Plan) -> str:
-    return _geojson((_shape(plan, row["zone"]), row) for row in _zone_rows(plan))
+def sites_geojson(plan: Plan) -> str:
+    return _geojson((_shape(plan, row["zone"]), row) for row in _site_rows(plan))
 
 
 def route_geojson(plan: Plan) -> str:
-    """A line through the route's zones. The file is written even with no route, so that no old one is left."""
+    """The route's links, or a line through its zones. It is written even with no route, so no old one is left."""
     if not plan.route:
         return _geojson([])
+    if plan.route_links:
+        steps = enumerate(plan.route_links, start=1)
+        return _geojson((_shape(plan, link), {"step": step, "link": link.removeprefix(LINK)}) for step, link in steps)
     stops = shapely.point_on_surface([_shape(plan, zone) for zone in plan.route])
     line = shapely.LineString(stops) if len(stops) > 1 else stops[0]
     return _geojson(
@@ -74,14 +95,15 @@ def route_geojson(plan: Plan) -> str:
 
 
 def _shape(plan: Plan, zone: str) -> shapely.Geometry:
-    assert plan.city.zones.shapes is not None
-    return plan.city.zones.shapes[plan.city.zones.names.find(zone)]
+    assert plan.city.layout.shapes is not None
+    return plan.city.layout.shapes[plan.city.layout.names.find(zone)]
 
 
-def _zone_rows(plan: Plan) -> list[dict[str, Any]]:
+def _site_rows(plan: Plan) -> list[dict[str, Any]]:
     marks = dict.fromkeys(plan.safe, "safe") | dict.fromkeys(plan.dangerous, "dangerous")
-    steps = {zone: step for step, zone in enumerate(plan.route or (), start=1)}
+    steps = {zone: step for step, zone in enumerate(plan.route_links or plan.route or (), start=1)}
     ranks = {step.zone: rank for rank, step in enumerate(plan.isolate, start=1)}
+    cut_off, on_pipes = set(plan.cut_off), isinstance(plan.city.layout, Network)
     return [
         {
             "zone": row.zone,
@@ -97,7 +119,7 @@ def _zone_rows(plan: Plan) -> list[dict[str, Any]]:
             "mark": marks.get(row.zone),
             "route_step": steps.get(row.zone),
             "isolate_rank": ranks.get(row.zone),
-            "cut_off": row.zone in plan.cut_off,
+            **({"link": row.zone.removeprefix(LINK)} if on_pipes else {"cut_off": row.zone in cut_off}),
             "as_of": plan.as_of.isoformat(),
         }
         for row in plan.forecast
@@ -120,12 +142,14 @@ def _inert(cell: Any) -> Any:
 
 
 def _geojson(features: Iterable[tuple[shapely.Geometry, dict[str, Any]]]) -> str:
+    pairs = list(features)
+    geometries = shapely.to_geojson(shapely.orient_polygons([shape for shape, _ in pairs])) if pairs else []
     listed = [
         {
             "type": "Feature",
             "properties": properties,
-            "geometry": json.loads(shapely.to_geojson(shapely.orient_polygons(shape))),
+            "geometry": json.loads(geometry or "null"),
         }
-        for shape, properties in features
+        for geometry, (_, properties) in zip(geometries, pairs, strict=True)
     ]
     return json.dumps({"type": "FeatureCollection", "features": listed}, ensure_ascii=False, allow_nan=False)

@@ -1,5 +1,6 @@
 """The two maps of a plan. Every colour has a hatch, a symbol or a number beside it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,24 +16,53 @@ from matplotlib.ticker import MaxNLocator
 
 from qwarden.report.page import BLUE, GREEN, GREY, PURPLE, RED, data_uri, drawing
 from qwarden.water import Plan
-from qwarden.water.zones import in_metres
+from qwarden.water.layers import middles
 
 NUMBERED = 15
 _BADGE: dict[str, Any] = {"boxstyle": "circle,pad=0.2", "facecolor": "white", "edgecolor": "#1c2430", "linewidth": 0.6}
 
 
-class Atlas:
+class Sheet:
+    """What the maps of zones and of pipes share: the frame, the scale bar and the numbered badges."""
+
+    def __init__(self, plan: Plan) -> None:
+        assert plan.city.layout.plane is not None
+        self._plan, self._names, self._shapes = plan, plan.city.layout.names, plan.city.layout.plane
+        west, south, east, north = self._bounds = shapely.total_bounds(self._shapes)
+        self._height = float(np.clip(7.2 * (north - south) / max(east - west, 1.0), 3.0, 9.0))
+        self._centres = middles(self._shapes)
+        self._leaking = [row.zone for row in plan.forecast if row.open_leaks or row.recent_leaks]
+
+    def _base(self, figure: Figure) -> Axes:
+        """Empty axes with north up, and a scale bar."""
+        west, south, east, north = self._bounds
+        margin = 0.03 * max(east - west, north - south)
+        axes = figure.add_subplot(
+            aspect=1, xlim=(west - margin, east + margin), ylim=(south - 2 * margin, north + margin)
+        )
+        axes.set_axis_off()
+        metres = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(0, max(east - west, 1.0))[1]
+        axes.plot([west, west + metres], [south - margin] * 2, color=GREY, marker="|", linewidth=1)
+        axes.annotate(
+            f"{metres / 1000:g} km", (west + metres + margin / 2, south - margin), va="center", color=GREY, size=9
+        )
+        return axes
+
+    def _number(self, axes: Axes, zones: Sequence[str], most: int = NUMBERED) -> None:
+        for rank, centre in enumerate(self._centres[self._positions(zones[:most])], start=1):
+            axes.annotate(str(rank), centre, ha="center", va="center", size=8, bbox=_BADGE, zorder=5 + 1 / rank)
+
+    def _positions(self, zones: Sequence[str]) -> list[int]:
+        return [self._names.find(zone) for zone in zones]
+
+
+class Atlas(Sheet):
     """A plan's zones on a plane, ready to be drawn."""
 
     def __init__(self, plan: Plan) -> None:
-        self._plan, self._names = plan, plan.city.zones.names
-        assert plan.city.zones.shapes is not None
-        shapes = in_metres(plan.city.zones.shapes)
-        west, south, east, north = self._bounds = shapely.total_bounds(shapes)
-        self._height = float(np.clip(7.2 * (north - south) / (east - west), 3.0, 9.0))
-        simple = shapely.simplify(shapes, max(east - west, north - south) / 2000)
+        super().__init__(plan)
+        simple = shapely.simplify(self._shapes, np.ptp(self._bounds.reshape(2, 2), axis=0).max() / 2000)
         self._outlines = [_outline(shape) for shape in shapely.orient_polygons(simple)]
-        self._centres = shapely.get_coordinates(shapely.point_on_surface(shapes))
 
     def forecast(self) -> str:
         plan = self._plan
@@ -48,9 +78,8 @@ class Atlas:
 
     def advice(self) -> str:
         plan = self._plan
-        leaking = [row.zone for row in plan.forecast if row.open_leaks or row.recent_leaks]
         layers = (
-            ("Open or recent leak", leaking, PURPLE, "..."),
+            ("Open or recent leak", self._leaking, PURPLE, "..."),
             ("Marked safe", plan.safe, GREEN, "///"),
             ("Cut off by the isolations", plan.cut_off, GREY, "---"),
             ("Marked dangerous", plan.dangerous, RED, "xxx"),
@@ -86,32 +115,10 @@ class Atlas:
             if zones
         ]
 
-    def _base(self, figure: Figure) -> Axes:
-        """Empty axes with north up, and a scale bar."""
-        west, south, east, north = self._bounds
-        margin = 0.03 * max(east - west, north - south)
-        axes = figure.add_subplot(
-            aspect=1, xlim=(west - margin, east + margin), ylim=(south - 2 * margin, north + margin)
-        )
-        axes.set_axis_off()
-        metres = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(0, east - west)[1]
-        axes.plot([west, west + metres], [south - margin] * 2, color=GREY, marker="|", linewidth=1)
-        axes.annotate(
-            f"{metres / 1000:g} km", (west + metres + margin / 2, south - margin), va="center", color=GREY, size=9
-        )
-        return axes
-
     def _fill(self, axes: Axes, zones: list[str], **style: Any) -> PatchCollection:
         patches = PatchCollection([PathPatch(self._outlines[zone]) for zone in self._positions(zones)], **style)
         axes.add_collection(patches, autolim=False)
         return patches
-
-    def _number(self, axes: Axes, zones: list[str], most: int = NUMBERED) -> None:
-        for rank, centre in enumerate(self._centres[self._positions(zones[:most])], start=1):
-            axes.annotate(str(rank), centre, ha="center", va="center", size=8, bbox=_BADGE, zorder=5 + 1 / rank)
-
-    def _positions(self, zones: list[str]) -> list[int]:
-        return [self._names.find(zone) for zone in zones]
 
 
 def _outline(shape: shapely.Geometry) -> Path:

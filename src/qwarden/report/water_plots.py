@@ -15,9 +15,9 @@ _LEARNERS = {
 }
 
 
-def zone_counts(history: History) -> str:
+def zone_counts(history: History, counted: str = "Zones") -> str:
     with drawing(height=2.8) as figure:
-        axes = _by_window(figure, "Zones")
+        axes = _by_window(figure, counted)
         _line(axes, history.leaking, "With a break", PURPLE, "-")
         _line(axes, history.dangerous, "Dangerous", RED, "--")
         _line(axes, history.safe, "Safe", GREEN, ":")

@@ -3,7 +3,7 @@
 import csv
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from io import StringIO
 from itertools import islice
 from pathlib import Path
@@ -40,6 +40,20 @@ def read_table(path: Path, *, is_header: IsHeader, needs: str = "a column that i
     check_file(path)
     read = _read_workbook if path.suffix.lower() in WORKBOOK_SUFFIXES else _read_delimited
     return read(path, is_header, needs)
+
+
+def read_text(path: Path) -> str:
+    check_file(path)
+    decoded = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS).best()
+    if decoded is None:
+        raise InputError(f"{path.name} is not text in a known encoding. Save it as UTF-8.")
+    return str(decoded).lstrip("\ufeff")
+
+
+def find_headings(row: Sequence[str], usual: Mapping[str, Sequence[str]]) -> dict[str, str]:
+    """For each role, the heading in the row that comes first among its usual `column_key`s."""
+    by_key = {column_key(name): name for name in row}
+    return {role: by_key[key] for role, keys in usual.items() for key in reversed(keys) if key in by_key}
 
 
 def check_file(path: Path) -> None:
@@ -84,10 +98,7 @@ def _read_workbook(path: Path, is_header: IsHeader, needs: str) -> pd.DataFrame:
 
 
 def _read_delimited(path: Path, is_header: IsHeader, needs: str) -> pd.DataFrame:
-    decoded = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS).best()
-    if decoded is None:
-        raise InputError(f"{path.name} is not text in a known encoding. Save it as UTF-8 CSV or as an Excel workbook.")
-    stream = StringIO(str(decoded).lstrip("\ufeff"), newline=None)
+    stream = StringIO(read_text(path), newline=None)
     heads = {separator: list(_rows(path, stream, separator, _HEAD_ROWS)) for separator in _SEPARATORS}
     found = {mark: row for mark, head in heads.items() if (row := _header_row(head, is_header)) is not None}
     if not found:

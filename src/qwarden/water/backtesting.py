@@ -14,13 +14,14 @@ import numpy as np
 from qwarden.errors import InputError
 from qwarden.progress import Progress, silent
 from qwarden.results import NOT_IN_JSON
+from qwarden.water.advice import find_ends
 from qwarden.water.breaks import Breaks, windows
 from qwarden.water.city import City
 from qwarden.water.forecast import walk_forward
 from qwarden.water.graph import reached
 from qwarden.water.log import Records
 from qwarden.water.outlook import Counts, among_next, next_year, yearly_counts
-from qwarden.water.planning import find_ends
+from qwarden.water.pipes.network import Network
 from qwarden.water.route_trials import Ends, RouteScore, UnsweptScore, random_ends, score_routes, score_unswept
 from qwarden.water.settings import DEFAULTS, Settings
 
@@ -72,17 +73,21 @@ def backtest(
     progress: Progress = silent,
 ) -> Backtest:
     """Score the forecast and the route. Without named ends, routes join pairs of zones drawn with `seed`."""
-    zones, breaks = city.zones, city.breaks
+    layout, breaks = city.layout, city.breaks
     spans = _whole_windows(city, settings.window)
     pairs = _pairs(city, sources, destination, seed)
     first = max(len(spans) // 5, 1)
 
     progress("Scoring forecasts", 0.0)
-    shares = np.array(list(walk_forward(breaks, spans[:-1], zones.graph, zones.area)))
-    actual = np.array([np.bincount(breaks.place[span], minlength=len(zones.names)) for span in spans])
+    shares = np.array(list(walk_forward(breaks, spans[:-1], layout)))
+    actual = np.array([np.bincount(breaks.place[span], minlength=layout.sites) for span in spans])
     models = {"default": _score(shares[first:], actual[first:])}
     for name, decay in _BASELINE_DECAYS.items():
         models[name] = _score(np.array(list(_counting(actual, decay)))[first:], actual[first:])
+    if isinstance(layout, Network):
+        models["length"] = _score(
+            np.broadcast_to(layout.size / layout.size.sum(), shares[first:].shape), actual[first:]
+        )
     soon = [(among_next(shares[n], settings.window, spans[n].start), actual[n]) for n in range(first, len(spans))]
 
     return Backtest(
@@ -93,7 +98,7 @@ def backtest(
         windows=len(spans),
         scored_windows=len(spans) - first,
         models=models,
-        coverage={"next_window": _coverage(soon), **_yearly_coverage(breaks, len(zones.names))},
+        coverage={"next_window": _coverage(soon), **_yearly_coverage(breaks, layout.weight[: layout.sites])},
         route_pairs=len(pairs),
         routes=score_routes(city, spans, first, pairs, settings, progress) if pairs else {},
         unswept=score_unswept(city, spans, pairs, settings, seed, progress) if pairs else {},
@@ -110,20 +115,22 @@ def _whole_windows(city: City, size: int) -> list[slice]:
             f"A backtest needs two windows of {size} records, and the log has {len(city.breaks)} usable records. "
             "Give a longer log, or a smaller --window."
         )
-    if count * len(city.zones.names) > MAX_FORECASTS:
-        raise InputError(f"Windows × zones is above the limit of {MAX_FORECASTS:,}. Give a larger --window.")
+    if count * city.layout.sites > MAX_FORECASTS:
+        raise InputError(
+            f"Windows × {city.layout.site}s is above the limit of {MAX_FORECASTS:,}. Give a larger --window."
+        )
     return windows(count * size, size)
 
 
 def _pairs(city: City, sources: Sequence[str], destination: str | None, seed: int) -> list[Ends]:
-    graph = city.zones.graph
+    graph = city.layout.graph
     if destination is None:
         if sources:
             raise InputError("A source needs a --destination.")
-        return random_ends(graph, seed)
+        return random_ends(city.layout, seed)
     starts, end = find_ends(city, sources, destination)
     if not reached(graph, starts, np.zeros(graph.nodes, dtype=bool))[end]:
-        raise InputError(f"No chain of borders or links joins a source to {destination}.")
+        raise InputError(city.layout.why_apart(starts, end))
     return [(starts, end)]
 
 
@@ -148,11 +155,11 @@ def _coverage(trials: Sequence[tuple[Counts, np.ndarray]]) -> Coverage:
     return Coverage(float(inside.mean()), float(width), len(inside))
 
 
-def _yearly_coverage(breaks: Breaks, places: int) -> dict[str, Coverage]:
-    years = yearly_counts(breaks, places)
+def _yearly_coverage(breaks: Breaks, weight: np.ndarray) -> dict[str, Coverage]:
+    years = yearly_counts(breaks, len(weight))
     by_zone, whole = [], []
     for ago in range(1, len(years)):
-        each, together = next_year(years[:-ago])
+        each, together = next_year(years[:-ago], weight)
         by_zone.append((each, years[-ago]))
         whole.append((together, years[-ago].sum(keepdims=True)))
     return {"next_year": _coverage(by_zone), "next_year_total": _coverage(whole)} if whole else {}

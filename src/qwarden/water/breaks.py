@@ -16,9 +16,9 @@ class Breaks:
     """Each array has one entry per break. What is not known is NaN or NaT."""
 
     time: np.ndarray
-    place: np.ndarray  # the zone, counted from 0
-    row: np.ndarray  # in the user's file
-    point: np.ndarray  # (breaks, 2) longitude and latitude
+    place: np.ndarray  # the zone or pipe, counted from 0
+    row: np.ndarray  # in the user's file, or 0
+    point: np.ndarray  # (breaks, 2)
     status: np.ndarray
     repaired: np.ndarray
     hours: np.ndarray  # that the repair took
@@ -29,6 +29,24 @@ class Breaks:
 
     def __getitem__(self, which: slice | np.ndarray) -> Self:
         return type(self)(**{array.name: getattr(self, array.name)[which] for array in fields(self)})
+
+    @classmethod
+    def reported(cls, time: np.ndarray, place: np.ndarray) -> Self:
+        """Open leaks as they are phoned in, with nothing known but when and where."""
+        blank = np.full(len(place), np.nan)
+        return cls(
+            time=time.astype("datetime64[s]"),
+            place=place.astype(np.int64),
+            row=np.zeros(len(place), dtype=np.int64),
+            point=np.column_stack([blank, blank]),
+            status=np.full(len(place), Status.OPEN, dtype=np.int8),
+            repaired=np.full(len(place), "NaT", dtype="datetime64[s]"),
+            hours=blank,
+            cost=blank,
+        )
+
+    def __add__(self, more: Self) -> Self:
+        return type(self)(**{name: np.concatenate([array, getattr(more, name)]) for name, array in vars(self).items()})
 
     def known_at(self, moment: np.datetime64) -> Self:
         """The log as it stood then: without later breaks, or the outcome of later repairs."""

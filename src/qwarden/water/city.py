@@ -1,4 +1,4 @@
-"""A city: its zones and its breaks, as known on one date. Every water job starts from one."""
+"""A city: its zones or pipes and its breaks, as known on one date. Every water job starts from one."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -11,7 +11,10 @@ from qwarden.errors import InputError
 from qwarden.water.breaks import DAY, Breaks, end_of_day
 from qwarden.water.columns import Columns
 from qwarden.water.log import Records, read_log
+from qwarden.water.marks import Mark
 from qwarden.water.names import some
+from qwarden.water.pipes.network import Network
+from qwarden.water.pipes.reading import NetworkOptions, read_network
 from qwarden.water.zones import Zones, read_zones
 
 File = str | PathLike[str]
@@ -19,7 +22,7 @@ File = str | PathLike[str]
 
 @dataclass(frozen=True, kw_only=True)
 class City:
-    zones: Zones
+    layout: Zones | Network
     breaks: Breaks
     as_of: date
     as_of_given: bool
@@ -27,6 +30,13 @@ class City:
     columns: dict[str, str]  # the column taken for each role
     files: tuple[Path, ...]  # that were read, the log first
     warnings: tuple[str, ...]
+    live_marks: tuple[Mark, ...] = ()  # from the console. They stand whatever the date, and overrule a file's
+
+    @property
+    def zones(self) -> Zones:
+        if isinstance(self.layout, Network):
+            raise InputError("This needs zones, and the city was read with a pipe network.")
+        return self.layout
 
 
 def read_city(
@@ -34,6 +44,9 @@ def read_city(
     zones: File | None = None,
     *,
     links: File | None = None,
+    network: File | None = None,
+    valves: File | None = None,
+    network_options: NetworkOptions | None = None,
     columns: Columns | None = None,
     name_field: str | None = None,
     crs: str | None = None,
@@ -43,10 +56,19 @@ def read_city(
     day_first: bool | None = None,
     as_of: date | None = None,
 ) -> City:
-    """Read a break log with its zones. Without `as_of`, the city stands as on the day of its last break."""
-    zones_file, links_file = (Path(file) if file else None for file in (zones, links))
-    areas = read_zones(zones_file, links_file, name_field=name_field, crs=zones_crs, layer=zones_layer)
-    read = read_log(Path(log), areas, columns=columns or Columns(), crs=crs, day_first=day_first, layer=log_layer)
+    """Read a break log with its zones or its network. Without `as_of`, the city stands as on its last break's day."""
+    layout: Zones | Network
+    if network and (zones or links):
+        raise InputError("--network takes the place of --zones and --links. Give one or the other.")
+    if network:
+        layout, naming = read_network(Path(network), Path(valves) if valves else None, network_options), None
+    elif valves:
+        raise InputError("--valves needs --network.")
+    else:
+        zones_file, links_file = (Path(file) if file else None for file in (zones, links))
+        layout = read_zones(zones_file, links_file, name_field=name_field, crs=zones_crs, layer=zones_layer)
+        naming = layout.name_field
+    read = read_log(Path(log), layout, columns=columns or Columns(), crs=crs, day_first=day_first, layer=log_layer)
     breaks, records = read.breaks, read.records
     if as_of:
         if breaks.time[0] > (moment := end_of_day(as_of)):
@@ -54,14 +76,14 @@ def read_city(
         records = records.without("after the as-of date", breaks.row[breaks.time > moment])
         breaks = breaks.known_at(moment)
     return City(
-        zones=areas,
+        layout=layout,
         breaks=breaks,
         as_of=as_of or day_of(breaks.time[-1]),
         as_of_given=as_of is not None,
         records=records,
-        columns=read.columns | ({"zone names": areas.name_field} if areas.name_field else {}),
-        files=tuple(Path(file) for file in (log, zones, links) if file),
-        warnings=(*areas.warnings, *read.warnings, *_stray_dates(breaks)),
+        columns=read.columns | ({"zone names": naming} if naming else {}),
+        files=tuple(Path(file) for file in (log, zones, links, network, valves) if file),
+        warnings=(*layout.warnings, *read.warnings, *_stray_dates(breaks)),
     )
 
 

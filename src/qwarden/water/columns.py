@@ -21,6 +21,7 @@ class Columns:
     y: str | None = None
     point: str | None = None  # both in one cell: POINT (lon lat), or (lat, lon)
     zone: str | None = None
+    link: str | None = None  # the ID of a pipe
     status: str | None = None
     repair: str | None = None  # the date of the repair; one that holds no dates is taken as its duration
     duration: str | None = None  # of the repair
@@ -64,6 +65,7 @@ _USUAL = {
     "y": _axis("y", "lat|latitude|latitud", "northing"),
     "point": [r"(the |geo ?)?(geom|geometry|wkt|point|location|coord|position|gps|lat ?lo?ng?)"],
     "zone": [rf"{_ZONE}( ?name)?$", _all(rf"\b{_ZONE}", without="time"), "area( ?name)?$"],
+    "link": [r"(model |epanet )?(pipe|link) ?(id|name|no|nr|number|ref)?$"],
     "status": ["status$", _all("status", without=f"{_DATE}|road|geocod|match"), rf"({_EVENT}|repair) ?state$"],
     "repair": [
         _all(_REPAIR, _DATE, without=f"{_LENGTH}|due|plan|sched|target"),
@@ -89,7 +91,8 @@ def is_log_header(row: Sequence[str], given: Columns) -> bool:
     if {column_key(name) for name in given.taken().values()} & {column_key(cell) for cell in row}:
         return sum(map(bool, row)) > 1
     dates = candidates(row, "date")
-    places = candidates(row, "zone") + candidates(row, "point") + (candidates(row, "x") if candidates(row, "y") else [])
+    roles = ("zone", "link", "point", "x") if candidates(row, "y") else ("zone", "link", "point")
+    places = [name for role in roles for name in candidates(row, role)]
     return bool(dates and places) and len({*dates, *places}) > 1
 
 

@@ -1,6 +1,7 @@
 """A generated town of the paper's size, to try the tool without a download. Nothing in it is real."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
 from os import PathLike
@@ -39,6 +40,10 @@ def write_example(folder: str | PathLike[str], *, seed: int = 0) -> Example:
     def nearest(x: float, y: float) -> str:
         return names[np.linalg.norm(centres - (x, y), axis=1).argmin()]
 
+    def points_in(zones: np.ndarray) -> dict[str, np.ndarray]:
+        lon, lat = (_CORNER + _DEGREES * np.vstack([_inside(random, shapes[zone], 1) for zone in zones])).round(6).T
+        return {"lon": lon, "lat": lat}
+
     marks = [
         (nearest(0.3, 0.7), "dangerous", "2021-03-08", "Generated: low chlorine"),
         (nearest(0.3, 0.7), "safe", "2021-09-20", "Generated: tests came back clean"),
@@ -48,16 +53,20 @@ def write_example(folder: str | PathLike[str], *, seed: int = 0) -> Example:
     log, zones, marks_file = (Path(folder) / name for name in ("breaks.csv", "zones.geojson", "marks.csv"))
     example = Example(log, zones, marks_file, source=nearest(0.1, 0.25), destination=nearest(0.9, 0.75))
     texts = {
-        example.log: _breaks(random, shapes, centres).to_csv(index=False, lineterminator="\n"),
+        example.log: generated_log(random, shapely.area(shapes), centres, points_in),
         example.zones: _geojson(shapes, names),
         example.marks: "zone,mark,date,reason\n" + "".join(",".join(mark) + "\n" for mark in marks),
     }
+    write_new(texts)
+    return example
+
+
+def write_new(texts: dict[Path, str]) -> None:
     for path, text in texts.items():
         if path.exists() and path.read_text(encoding="utf-8", errors="replace") != text:
             raise InputError(f"{path} exists and holds something else. Choose another folder.")
     for path, text in texts.items():
         write_text(path, text)
-    return example
 
 
 def _zones(random: np.random.Generator) -> np.ndarray:
@@ -78,29 +87,48 @@ def _inside(random: np.random.Generator, shape: shapely.Geometry, count: int) ->
     return points[shapely.contains_xy(shape.buffer(-1e-4), points)][:count]
 
 
-def _breaks(random: np.random.Generator, shapes: np.ndarray, centres: np.ndarray) -> pd.DataFrame:
-    """Breaks are commoner in winter, and in two old quarters whose iron mains also feel the cold more."""
+def generated_log(
+    random: np.random.Generator,
+    size: np.ndarray,
+    centres: np.ndarray,
+    where: Callable[[np.ndarray], dict[str, np.ndarray]],
+) -> str:
+    """Breaks are commoner in winter, and in two old quarters whose iron mains also feel the cold more.
+
+    The sites' `centres` lie in the unit square. `where` gives the columns that locate breaks at some sites.
+    """
     days = np.arange(365 * YEARS + 2)
     winter = np.cos(2 * np.pi * (days - 20) / 365.25)
     age = sum(np.exp(-((centres - quarter) ** 2).sum(axis=1) / 0.02) for quarter in ((0.4, 0.35), (0.68, 0.66)))
-    frailty = shapely.area(shapes) * random.gamma(4, size=ZONES) * (1 + 5 * age)
-    rate = frailty * np.exp(np.outer(winter, 0.2 + 0.8 * age))
-    day, zone = np.divmod(np.sort(random.choice(rate.size, LEAKS, p=rate.ravel() / rate.sum())), ZONES)
+    frailty = size * random.gamma(4, size=len(size)) * (1 + 5 * age)
+    day, site = _draw(random, frailty, winter, 0.2 + 0.8 * age)
 
     reported = np.sort(_FIRST_DAY + day * 1440 + random.integers(1440, size=LEAKS))
     hours = random.lognormal(2.0, 0.6, LEAKS).round(1)
     repaired = reported + (60 * (hours + random.exponential(72, LEAKS))).astype(int)
     done = repaired <= reported[-1]
-    lon, lat = (_CORNER + _DEGREES * np.vstack([_inside(random, shapes[z], 1) for z in zone])).round(6).T
-    table = pd.DataFrame(
-        {"id": [f"GENERATED-{n + 1:04}" for n in range(LEAKS)], "date": reported, "lon": lon, "lat": lat}
-    )
+    table = pd.DataFrame({"id": [f"GENERATED-{n + 1:04}" for n in range(LEAKS)], "date": reported, **where(site)})
     outcome = {
         "repair_date": repaired,
         "repair_hours": hours,
         "cost": (900 + hours * random.gamma(9, 50, LEAKS)).round(),
     }
-    return table.assign(status=np.where(done, "repaired", "open")).join(pd.DataFrame(outcome)[done])
+    table = table.assign(status=np.where(done, "repaired", "open")).join(pd.DataFrame(outcome)[done])
+    return table.to_csv(index=False, lineterminator="\n")
+
+
+def _draw(
+    random: np.random.Generator, frailty: np.ndarray, winter: np.ndarray, sensitivity: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Days and sites, at the rate frailty·exp(winter·sensitivity). One day's rates are held at a time."""
+    by_day = np.append(0, np.cumsum([frailty @ np.exp(cold * sensitivity) for cold in winter]))
+    draws = np.sort(random.random(LEAKS)) * by_day[-1]
+    days = by_day.searchsorted(draws) - 1
+    sites = [
+        np.cumsum(frailty * np.exp(winter[day] * sensitivity))[:-1].searchsorted(draw - by_day[day])
+        for day, draw in zip(days, draws, strict=True)
+    ]
+    return days, np.array(sites)
 
 
 def _geojson(shapes: np.ndarray, names: list[str]) -> str:

@@ -66,7 +66,10 @@ def flood(graph: Graph, starts: np.ndarray, open_links: np.ndarray) -> np.ndarra
 
 
 class PathFinder:
-    """Exact cheapest paths to one destination, under link costs that are positive, or infinite where closed."""
+    """Exact cheapest paths to one destination, under link costs that make every cycle cost something.
+
+    An infinite cost closes a link.
+    """
 
     def __init__(self, graph: Graph, destination: int) -> None:
         self.graph = graph

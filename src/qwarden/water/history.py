@@ -36,10 +36,11 @@ def replay(
     verdicts: Iterable[np.ndarray],
     settings: Settings,
     progress: Progress = silent,
+    weight: np.ndarray | float = 1.0,
 ) -> History:
     """Train the router on each window in turn, under that window's verdicts."""
     rows = []
-    costs = entry_costs(breaks, windows, router.graph.nodes, settings)
+    costs = entry_costs(breaks, windows, router.graph.nodes, settings, weight)
     for number, (window, cost, verdict) in enumerate(zip(windows, costs, verdicts, strict=False)):
         progress("Learning the route", number / len(windows))
         change = router.learn(cost[router.graph.head], verdict)
@@ -57,13 +58,16 @@ def compare_operators(
     windows: Sequence[slice],
     settings: Settings,
     seed: int,
+    weight: np.ndarray | float = 1.0,
 ) -> dict[str, History]:
     """The paper's third plot: plain Q-learning alone, and the predictive learner under each simulated operator."""
     first = windows[:COMPARED_WINDOWS]
     plain = Router(graph, sources, destination, settings=settings, predictive=False, seed=seed)
-    histories = {"plain": replay(plain, breaks, first, repeat(np.zeros(graph.nodes, dtype=np.int8)), settings)}
+    histories = {
+        "plain": replay(plain, breaks, first, repeat(np.zeros(graph.nodes, dtype=np.int8)), settings, weight=weight)
+    }
     for operator in Operator:
         router = Router(graph, sources, destination, operator=operator, settings=settings)
         verdicts = random_operator(graph.nodes, [*sources, destination], operator, seed)
-        histories[operator.value] = replay(router, breaks, first, verdicts, settings)
+        histories[operator.value] = replay(router, breaks, first, verdicts, settings, weight=weight)
     return histories

@@ -1,5 +1,6 @@
 """One layer of a GeoJSON file, a GeoPackage or a shapefile, zipped or not."""
 
+import json
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,12 +9,14 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 import pandas as pd
 import pyogrio
+import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
-from pyproj import CRS
+from pyproj import CRS, Transformer
 from pyproj.exceptions import CRSError
 
 from qwarden.errors import InputError, suggest
 from qwarden.tables import as_text, check_file
+from qwarden.water.names import some
 
 MAP_SUFFIXES = (".geojson", ".json", ".gpkg", ".shp", ".zip")
 WGS84 = CRS.from_epsg(4326)
@@ -36,7 +39,8 @@ def read_layer(path: Path, *, kind: str, name: str | None, option: str) -> Layer
             warnings.simplefilter("ignore", RuntimeWarning)  # GDAL's remarks on what it has mended
             source, layer = _choose_layer(path, kind, name, option)
             frame = pyogrio.read_dataframe(source, layer=layer, datetime_as_string=True, on_invalid="fix")
-    except (DataSourceError, DataLayerError, BadZipFile, UnicodeDecodeError) as error:
+            _check_no_feature_skipped(path, len(frame))
+    except (DataSourceError, DataLayerError, BadZipFile, UnicodeDecodeError, json.JSONDecodeError) as error:
         raise InputError(f"{path.name} cannot be read as a map: {str(error).split(';')[0]}") from None
     if frame.empty or not hasattr(frame, "crs"):
         raise InputError(f"{path.name} holds no shapes.")
@@ -53,6 +57,34 @@ def parse_crs(text: str) -> CRS:
     if not (crs.is_geographic or crs.is_projected):
         raise InputError(f"{text} ({crs.name}) is not a coordinate system for maps.")
     return crs
+
+
+def reproject(shapes: np.ndarray, source: CRS, target: CRS) -> np.ndarray:
+    return shapely.transform(shapes, Transformer.from_crs(source, target, always_xy=True).transform, interleaved=False)
+
+
+def local_plane(shapes: np.ndarray) -> CRS:
+    """An equal-area plane in metres, centred on shapes that are in longitude and latitude."""
+    lon, lat = np.nanmedian(shapely.bounds(shapes)[:, :2], axis=0)
+    return CRS(proj="laea", lon_0=lon, lat_0=lat, datum="WGS84")
+
+
+def middles(shapes: np.ndarray) -> np.ndarray:
+    """(shapes, 2) A point inside each polygon, or half way along each line; NaN where there is no shape."""
+    points, lines = shapely.point_on_surface(shapes), shapely.get_dimensions(shapes) == 1
+    points[lines] = shapely.line_interpolate_point(shapes[lines], 0.5, normalized=True)
+    return shapely.bounds(points)[:, :2]
+
+
+def _check_no_feature_skipped(path: Path, read: int) -> None:
+    """GDAL passes in silence over a GeoJSON feature whose "type" is misspelt."""
+    if path.suffix.lower() in (".geojson", ".json"):
+        features = json.loads(path.read_bytes().decode("utf-8-sig", "replace"), strict=False).get("features", ())
+        if len(features) > read:
+            odd = [
+                n for n, each in enumerate(features, 1) if not isinstance(each, dict) or each.get("type") != "Feature"
+            ]
+            raise InputError(f'In {path.name}, feature {some(odd)} lacks "type": "Feature", and would be left out.')
 
 
 def _choose_layer(path: Path, kind: str, name: str | None, option: str) -> tuple[str, str]:

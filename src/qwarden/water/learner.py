@@ -21,6 +21,8 @@ from numba import njit
 
 from qwarden.water.graph import Graph
 
+LONGEST_WALK = 5_000
+
 
 class Tables(NamedTuple):
     q: np.ndarray  # (links,)
@@ -64,7 +66,7 @@ def predicted_q(tables: Tables, link: int) -> float:
 def train(
     graph: Graph, tables: Tables, cost: np.ndarray, starts: np.ndarray, destination: int, rule: Rule, seed: int
 ) -> None:
-    """One walk from each start, of at most twice as many moves as there are nodes.
+    """One walk from each start, of at most twice as many moves as there are nodes, and at most LONGEST_WALK.
 
     A link of infinite cost is never taken. Every other link must be able to lead to the destination.
     """
@@ -72,7 +74,7 @@ def train(
     if not rule.predictive:
         np.random.seed(seed)  # noqa: NPY002 (Numba's own stream, which is apart from NumPy's)
     for node in starts:
-        for _ in range(2 * (len(first) - 1)):
+        for _ in range(min(2 * (len(first) - 1), LONGEST_WALK)):
             if node == destination:
                 break
             tables.clock[0] += 1

@@ -12,6 +12,7 @@ from qwarden.errors import InputError
 from qwarden.water.layers import WGS84
 
 NOWHERE = -1
+SWAPPED = "Latitude and longitude (y and x) were swapped in the log, and were turned back."
 
 
 def locate(x: np.ndarray, y: np.ndarray, crs: CRS | None, shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:

@@ -13,12 +13,15 @@ from qwarden.water.columns import Columns, is_log_header
 from qwarden.water.layers import MAP_SUFFIXES, Layer, read_layer
 from qwarden.water.locate import NOWHERE
 from qwarden.water.names import Names, name_key, some, words
+from qwarden.water.pipes.network import Network
+from qwarden.water.pipes.snapping import snap_rows
 from qwarden.water.placing import Placing, place_rows
 from qwarden.water.repairs import Status, parse_hours, parse_status
 from qwarden.water.zones import Zones
 
 MAX_RECORDS = 2_000_000
 _ID_WORDS = {"id", "objectid", "fid", "ticket", "reference", "ref", "workorder"}
+_PLACE_WORDS = {"zone", "pipe", "link"}
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ class Log:
 
 def read_log(
     path: Path,
-    zones: Zones,
+    layout: Zones | Network,
     *,
     columns: Columns,
     crs: str | None = None,
@@ -57,16 +60,19 @@ def read_log(
     table, geometry = _read_rows(path, columns, layer)
     if not 0 < len(table) <= MAX_RECORDS:
         raise InputError(f"{path.name} has {len(table):,} records. It must have from 1 to {MAX_RECORDS:,}.")
-    placing = place_rows(table, columns, geometry, crs, zones)
+    if isinstance(layout, Network):
+        placing = snap_rows(table, columns, geometry, crs, layout)
+    else:
+        placing = place_rows(table, columns, geometry, crs, layout)
     taken = placing.columns
     breaks = _parse_breaks(table, placing, day_first)
 
     has_point = ~np.isnan(breaks.point[:, 0])
-    has_name = (table[taken.zone] != "").to_numpy() if taken.zone else False
+    has_name = (table[named] != "").to_numpy() if (named := taken.zone or taken.link) else False
     faults = {
         "no readable date": np.isnat(breaks.time),
-        "outside the zones": (breaks.place == NOWHERE) & has_point,
-        "unknown zone": (breaks.place == NOWHERE) & has_name,
+        layout.astray: (breaks.place == NOWHERE) & has_point,
+        f"unknown {layout.site}": (breaks.place == NOWHERE) & has_name,
         "no location": breaks.place == NOWHERE,
         "cancelled": breaks.status == Status.CANCELLED,
         "repeated": _repeats(table, breaks.point),
@@ -80,15 +86,16 @@ def read_log(
         raise InputError(f"No row of {path.name} can be used: {', '.join(counts)}. Columns taken: {taken.taken()}.")
 
     warnings = (*placing.warnings, *_doubts(table, breaks, taken, records))
-    return Log(in_order(breaks[keep], zones.names), records, taken.taken(), warnings)
+    return Log(in_order(breaks[keep], layout.names), records, taken.taken(), warnings)
 
 
 def in_order(breaks: Breaks, names: Names) -> Breaks:
     """By time, and then by a hash of the record, so that the order of the rows never matters."""
+    places, which = np.unique(breaks.place, return_inverse=True)
     parsed = pd.DataFrame(
         {
             "time": breaks.time.astype(np.int64),
-            "place": pd.util.hash_array(np.array([name_key(name) for name in names], dtype=object))[breaks.place],
+            "place": pd.util.hash_array(np.array([name_key(name) for name in names.at(places)], dtype=object))[which],
             # Rounded, since a spreadsheet that saves the file again drops the last digits.
             "lon": np.nan_to_num(breaks.point[:, 0]).round(6),
             "lat": np.nan_to_num(breaks.point[:, 1]).round(6),
@@ -105,7 +112,9 @@ def _read_rows(path: Path, columns: Columns, layer: str | None) -> tuple[pd.Data
     if path.suffix.lower() in MAP_SUFFIXES:
         found = read_layer(path, kind="Point", name=layer, option="--log-layer")
         return found.fields, found
-    needs = "a date and a place by their usual names (see --date-column, --x-column, --y-column and --zone-column)"
+    needs = (
+        "a date and a place by usual names (see --date-column, --x-column, --y-column, --zone-column, --link-column)"
+    )
     return read_table(path, is_header=lambda row: is_log_header(row, columns), needs=needs), None
 
 
@@ -139,7 +148,7 @@ def _plausible(amounts: np.ndarray) -> np.ndarray:
 
 def _repeats(table: pd.DataFrame, point: np.ndarray) -> np.ndarray:
     """Rows equal to an earlier one in every cell, where a point or an id shows that it is the same break."""
-    ids = [name for name in table.columns if _ID_WORDS & set(words(name)) and "zone" not in words(name)]
+    ids = [name for name in table.columns if _ID_WORDS & set(words(name)) and not _PLACE_WORDS & set(words(name))]
     identified = ~np.isnan(point[:, 0]) | (table[ids].to_numpy() != "").any(axis=1)
     return identified & table.assign(_lon=point[:, 0], _lat=point[:, 1]).duplicated().to_numpy()
 

@@ -1,4 +1,4 @@
-"""The human operator: marks on zones, and what they do to the costs that the learner sees."""
+"""The human operator: marks on places, and what they do to the costs that the learner sees."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from qwarden.errors import InputError, suggest
-from qwarden.tables import column_key, parse_dates, read_table, shown_day_first
+from qwarden.tables import column_key, find_headings, parse_dates, read_table, shown_day_first
 from qwarden.water.names import Names
 
 DANGER_PENALTY = 10.0  # times the mean cost of a link
@@ -81,7 +81,7 @@ def random_operator(zones: int, spared: Sequence[int], operator: Operator, seed:
 
 
 _HEADINGS = {
-    "zone": ("zone", "zonename", "name", "neighbourhood", "neighborhood", "district", "ward"),
+    "zone": ("zone", "zonename", "name", "neighbourhood", "neighborhood", "district", "ward", "place", "node", "asset"),
     "mark": ("mark", "status", "verdict", "state", "kind", "type", "label"),
     "date": ("date", "since", "from", "start", "startdate", "markdate", "when"),
     "until": ("until", "expires", "expiry", "to", "end", "enddate"),
@@ -116,8 +116,7 @@ def read_marks(file: str | PathLike[str], names: Names, *, day_first: bool | Non
 
 
 def _headings(row: Sequence[str]) -> dict[str, str]:
-    by_key = {column_key(name): name for name in row}
-    return {role: by_key[key] for role, keys in _HEADINGS.items() for key in reversed(keys) if key in by_key}
+    return find_headings(row, _HEADINGS)
 
 
 def _days(column: pd.Series, path: Path, day_first: bool | None) -> dict[int, date | None]:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from qwarden.errors import InputError, suggest
 
@@ -27,6 +28,11 @@ def some(items: Iterable[object], most: int = 5) -> str:
     return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
 
 
+def listed(names: Sequence[str]) -> Sequence[str]:
+    """One name may stand for a list of one."""
+    return [names] if isinstance(names, str) else names
+
+
 class Names(Sequence[str]):
     """Distinct names, in order. Those given more than once are numbered: "Park (1)", "Park (2)"."""
 
@@ -41,16 +47,24 @@ class Names(Sequence[str]):
                 self._names[position] = next(free for free in numbered if free not in taken)
                 taken.add(self._names[position])
         self._exact = {name: position for position, name in enumerate(self._names)}
-        self._folded: dict[str, set[int]] = defaultdict(set)
-        for position, spellings in enumerate(zip(given, self._names, strict=True)):
-            for spelling in spellings:
-                self._folded[name_key(spelling)].add(position)
+        self._given = given
+
+    @cached_property
+    def _folded(self) -> dict[str, set[int]]:
+        folded = defaultdict(set)
+        for position, spellings in enumerate(zip(self._given, self._names, strict=True)):
+            for spelling in set(spellings):
+                folded[name_key(spelling)].add(position)
+        return folded
 
     def __len__(self) -> int:
         return len(self._names)
 
     def __getitem__(self, position):  # type: ignore[no-untyped-def]
         return self._names[position]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._exact
 
     def at(self, positions: Iterable[int]) -> tuple[str, ...]:
         return tuple(self._names[position] for position in positions)
@@ -61,11 +75,12 @@ class Names(Sequence[str]):
             return self._exact[name]
         fits = sorted(self._folded.get(name_key(name), ()))
         if len(fits) > 1:
-            raise InputError(f"{name!r} fits {len(fits)} {self.noun}s: {some(map(repr, self.at(fits)))}. Name one.")
+            raise InputError(f"{name!r} fits {len(fits)} names: {some(map(repr, self.at(fits)))}. Name one.")
         return fits[0] if fits else None
 
     def find(self, name: str, where: str = "") -> int:
         position = self.match(name)
         if position is None:
-            raise InputError(f"There is no {self.noun} {name!r}{where}. {suggest(name, self._names)}")
+            hint = f"Did you mean 'link:{name}'?" if f"link:{name}" in self._exact else suggest(name, self._names)
+            raise InputError(f"There is no {self.noun} {name!r}{where}. {hint}")
         return position

@@ -8,7 +8,8 @@ import numpy as np
 from qwarden.progress import Progress
 from qwarden.water.city import City
 from qwarden.water.costs import entry_costs
-from qwarden.water.graph import Graph, PathFinder, reached
+from qwarden.water.graph import PathFinder, reached
+from qwarden.water.layout import Layout
 from qwarden.water.routing import Router
 from qwarden.water.settings import Settings
 
@@ -24,7 +25,7 @@ class RouteScore:
     leaks_met: float  # of the next window's breaks, in the route's zones, its ends included
     above_default: float
     stderr: float | None  # of that difference, over windows
-    zones: float  # on the route
+    zones: float  # or pipes, on the route
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,11 @@ class UnsweptScore:
     looped: float
 
 
-def random_ends(graph: Graph, seed: int) -> list[Ends]:
-    """Pairs of zones that are joined, but not side by side, so that there is a choice to make."""
-    random, pairs = np.random.default_rng(seed), []
-    for source in random.integers(graph.nodes, size=10 * _RANDOM_PAIRS).tolist():
-        far = reached(graph, [source], np.zeros(graph.nodes, dtype=bool))
+def random_ends(layout: Layout, seed: int) -> list[Ends]:
+    """Pairs of zones or nodes that are joined, but not side by side, so that there is a choice to make."""
+    graph, random, pairs = layout.graph, np.random.default_rng(seed), []
+    for source in random.choice(np.flatnonzero(layout.is_stop), size=10 * _RANDOM_PAIRS).tolist():
+        far = layout.is_stop & reached(graph, [source], np.zeros(graph.nodes, dtype=bool))
         far[[source, *graph.head[graph.tail == source]]] = False
         if far.any():
             pairs.append(([source], int(random.choice(np.flatnonzero(far)))))
@@ -49,7 +50,7 @@ def random_ends(graph: Graph, seed: int) -> list[Ends]:
 def score_routes(
     city: City, spans: Sequence[slice], first_scored: int, pairs: Sequence[Ends], settings: Settings, progress: Progress
 ) -> dict[str, RouteScore]:
-    graph, place = city.zones.graph, city.breaks.place
+    graph, place = city.layout.graph, city.breaks.place
     finders = [(PathFinder(graph, end), sources) for sources, end in pairs]
 
     def visits(cost: np.ndarray) -> np.ndarray:
@@ -61,13 +62,13 @@ def score_routes(
 
     fewest_hops, counts = visits(np.ones(graph.nodes)), np.zeros(graph.nodes)
     met, length = [], []
-    for number, cost in enumerate(entry_costs(city.breaks, spans[:-1], graph.nodes, settings)):
+    for number, cost in enumerate(entry_costs(city.breaks, spans[:-1], graph.nodes, settings, city.layout.weight)):
         progress("Scoring routes", number / len(spans))
         counts += np.bincount(place[spans[number]], minlength=graph.nodes)
         if number + 1 >= first_scored:
-            routes = np.array([visits(cost), fewest_hops, visits(settings.base_cost + counts)])
+            routes = np.array([visits(cost), fewest_hops, visits(settings.base_cost * city.layout.weight + counts)])
             met.append(routes[:, place[spans[number + 1]]].sum(axis=1))
-            length.append(routes.sum(axis=1))
+            length.append(routes[:, : city.layout.sites].sum(axis=1))
 
     def score(model: int) -> RouteScore:
         leaks = np.array(met)[:, model]
@@ -81,7 +82,7 @@ def score_routes(
 def score_unswept(
     city: City, spans: Sequence[slice], pairs: Sequence[Ends], settings: Settings, seed: int, progress: Progress
 ) -> dict[str, UnsweptScore]:
-    graph = city.zones.graph
+    graph = city.layout.graph
     unmarked = np.zeros(graph.nodes, dtype=np.int8)
     scores = {}
     for name, predictive in (("predictive", True), ("plain", False)):
@@ -90,7 +91,7 @@ def score_unswept(
             for ends in pairs[:_UNSWEPT_PAIRS]
         ]
         outcomes = []
-        for number, cost in enumerate(entry_costs(city.breaks, spans, graph.nodes, settings)):
+        for number, cost in enumerate(entry_costs(city.breaks, spans, graph.nodes, settings, city.layout.weight)):
             progress(f"Trying the {name} learner without its sweep", number / len(spans))
             link_cost = cost[graph.head]
             for router in routers:

@@ -78,8 +78,8 @@ class Router:
         return self._along(self._paths.greedy(q, self.sources), cost)
 
     def _seen(self, cost: np.ndarray, verdicts: np.ndarray) -> np.ndarray:
-        if cost.shape != self.graph.head.shape or verdicts.shape != (self.graph.nodes,) or not (cost > 0).all():
-            raise ValueError("Give a positive cost for each link, and a verdict for each node.")
+        if cost.shape != self.graph.head.shape or verdicts.shape != (self.graph.nodes,) or not (cost >= 0).all():
+            raise ValueError("Give each link a cost of at least 0, and each node a verdict.")
         return marked_costs(cost, verdicts[self.graph.head], self.operator)
 
     def _along(self, links: np.ndarray | None, cost: np.ndarray) -> Route | None:

@@ -8,14 +8,14 @@ import numpy as np
 from qwarden.errors import InputError
 from qwarden.water.city import City, day_of
 from qwarden.water.marks import Mark, Verdict, in_force
-from qwarden.water.names import some
+from qwarden.water.names import listed, some
 
 
 def standing_marks(
-    city: City, marks: Sequence[Mark], dangerous: Iterable[str], safe: Iterable[str]
+    city: City, marks: Sequence[Mark], dangerous: Sequence[str], safe: Sequence[str]
 ) -> tuple[dict[int, Mark], list[str]]:
-    """The marks that the advice obeys, by zone, and warnings. Zones named directly overrule dated marks."""
-    names, warnings = city.zones.names, []
+    """The marks that the advice obeys, by zone, and warnings. Those named directly overrule all others."""
+    names, warnings = city.layout.names, []
     standing = in_force(marks, names, city.as_of)
     later = sorted((mark for mark in marks if mark.since and mark.since > city.as_of), key=lambda m: (m.since, m.zone))
     if later and not city.as_of_given:
@@ -25,9 +25,10 @@ def standing_marks(
             f"Some marks are dated after the last break ({some(dict.fromkeys(mark.zone for mark in later))}). Those "
             "that say dangerous are obeyed, and the others are not. Give --as-of to plan for a later day."
         )
-    endangered, vouched = ({names.find(zone) for zone in zones} for zones in (dangerous, safe))
+    standing |= {names.find(mark.zone): mark for mark in city.live_marks}
+    endangered, vouched = ({names.find(zone) for zone in listed(zones)} for zones in (dangerous, safe))
     if both := endangered & vouched:
-        raise InputError(f"A zone cannot be both dangerous and safe: {some(names.at(both))}.")
+        raise InputError(f"A place cannot be both dangerous and safe: {some(names.at(both))}.")
     for zones, verdict in ((endangered, Verdict.DANGEROUS), (vouched, Verdict.SAFE)):
         standing |= {zone: Mark(names[zone], verdict, city.as_of) for zone in zones}
     return {zone: replace(mark, zone=names[zone]) for zone, mark in sorted(standing.items())}, warnings
@@ -41,10 +42,18 @@ def verdicts_by_window(
     simulated: Iterable[np.ndarray],
 ) -> Iterator[np.ndarray]:
     """Each window's verdicts: a person's marks laid over `simulated` ones. The last window gets `standing`."""
-    names = city.zones.names
+    names = city.layout.names
     for window, underneath in zip(windows, simulated, strict=False):
         day = day_of(city.breaks.time[window.stop - 1])
         marked = standing if window is windows[-1] else in_force(marks, names, day)
-        verdicts = underneath.copy()
-        verdicts[list(marked)] = [mark.verdict for mark in marked.values()]
-        yield verdicts
+        yield laid_over(underneath, marked)
+
+
+def laid_over(underneath: np.ndarray, marks: dict[int, Mark]) -> np.ndarray:
+    verdicts = underneath.copy()
+    verdicts[list(marks)] = [mark.verdict for mark in marks.values()]
+    return verdicts
+
+
+def as_verdicts(city: City, marks: dict[int, Mark]) -> np.ndarray:
+    return laid_over(np.zeros(len(city.layout.names), dtype=np.int8), marks)

@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import shapely
-from pyproj import CRS, Transformer
+from pyproj import CRS
 
 from qwarden.errors import InputError
 from qwarden.tables import column_key, read_table
 from qwarden.water.columns import named_column
 from qwarden.water.graph import Graph, undirected
-from qwarden.water.layers import WGS84, parse_crs, read_layer
+from qwarden.water.layers import WGS84, local_plane, parse_crs, read_layer, reproject
+from qwarden.water.layout import Layout
 from qwarden.water.names import Names, name_key, some
 
 MAX_ZONES = 20_000
@@ -24,15 +25,12 @@ _LINK_ENDS = (
 )  # fmt: skip
 
 
-@dataclass(frozen=True)
-class Zones:
-    names: Names
-    graph: Graph
-    area: np.ndarray  # (zones,) in m², or all 1 where there is no map
-    shapes: np.ndarray | None = None  # (zones,) polygons in longitude and latitude
+@dataclass(frozen=True, kw_only=True)
+class Zones(Layout):
+    """Their shapes are polygons in longitude and latitude."""
+
     name_field: str | None = None
     from_borders: bool = False
-    warnings: tuple[str, ...] = ()
 
 
 def read_zones(
@@ -46,12 +44,14 @@ def read_zones(
     """Zones from a map, a table of links, or both. Links take the place of the map's borders."""
     if path is None:
         if links is None:
-            raise InputError("Give a map of the zones with --zones, or a table of their links with --links.")
+            raise InputError(
+                "Give a map of the zones with --zones, a pipe network with --network, or a table of links with --links."
+            )
         ends = _read_links(links)
         spellings = {name_key(name): name for name in sorted(set(ends.to_numpy().ravel()), reverse=True)}
         names = Names(sorted(spellings.values()))
         _check_count(len(names), links)
-        return Zones(names, _link_graph(names, ends, links), np.ones(len(names)))
+        return Zones(names=names, graph=_link_graph(names, ends, links), size=np.ones(len(names)))
 
     found = read_layer(path, kind="Polygon", name=layer, option="--zones-layer")
     _check_count(len(found.shapes), path)
@@ -61,7 +61,15 @@ def read_zones(
     shapes = reproject(shapes, _zones_crs(shapes, found.crs, crs, path), WGS84)
     metric = shapely.make_valid(in_metres(shapes), method="structure")
     graph = _link_graph(names, _read_links(links), links) if links else undirected(len(names), shared_borders(metric))
-    zones = Zones(names, graph, shapely.area(metric), shapes, field, from_borders=links is None)
+    zones = Zones(
+        names=names,
+        graph=graph,
+        size=shapely.area(metric),
+        shapes=shapes,
+        plane=metric,
+        name_field=field,
+        from_borders=links is None,
+    )
     if not names.shared:
         return zones
     warning = f"Zones that share a name are kept apart, and numbered in the order of the file: {some(names.shared)}."
@@ -79,14 +87,9 @@ def shared_borders(shapes: np.ndarray) -> np.ndarray:
     return np.column_stack([one, other])[length > 5 * gap]
 
 
-def reproject(shapes: np.ndarray, source: CRS, target: CRS) -> np.ndarray:
-    return shapely.transform(shapes, Transformer.from_crs(source, target, always_xy=True).transform, interleaved=False)
-
-
 def in_metres(shapes: np.ndarray) -> np.ndarray:
     """Shapes in longitude and latitude, on an equal-area plane that is centred on them."""
-    lon, lat = np.median(shapely.bounds(shapes)[:, :2], axis=0)
-    return reproject(shapes, WGS84, CRS(proj="laea", lon_0=lon, lat_0=lat, datum="WGS84"))
+    return reproject(shapes, WGS84, local_plane(shapes))
 
 
 def _check_count(count: int, path: Path) -> None:

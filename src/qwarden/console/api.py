@@ -1,0 +1,102 @@
+"""The console's routes. Each hands its input to the desk, and returns what the desk gives."""
+
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import Depends, FastAPI, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+
+from qwarden import __version__
+from qwarden.console.bodies import MarkBody, RecordBody, UndoBody
+from qwarden.console.guard import guard
+from qwarden.errors import InputError
+from qwarden.results import to_plain
+from qwarden.water import Desk, Kind, Post, View
+from qwarden.water.chart import chart
+from qwarden.water.journal import ConflictError, Entry
+
+_STATUSES: dict[type[Exception], int] = {InputError: 422, RequestValidationError: 422, ConflictError: 409, OSError: 503}
+
+
+def create_app(desk: Desk, usual: View) -> FastAPI:
+    """`usual` gives the ends of the route where a request names none."""
+    app = FastAPI(
+        title="qwarden console", version=__version__, docs_url=None, redoc_url=None, openapi_url="/api/schema"
+    )
+    app.middleware("http")(guard)
+    for kind, status in _STATUSES.items():
+        app.add_exception_handler(kind, _answer_with(status))
+    drawn = JSONResponse(vars(chart(desk.city))).body
+
+    def view(
+        source: Annotated[list[str] | None, Query()] = None, destination: str | None = None, window: int | None = None
+    ) -> View:
+        return View(tuple(source or usual.sources), destination or usual.destination, window)
+
+    def added(post: Post) -> Response:
+        entry, is_new = desk.post(post)
+        return JSONResponse({"entry": _flat(entry), "new": is_new}, 201 if is_new else 200)
+
+    @app.get("/api/map")
+    def get_map() -> Response:
+        """Every place, with its name, kind and shape."""
+        return Response(drawn, media_type="application/json")
+
+    @app.get("/api/state")
+    def get_state(asked: Annotated[View, Depends(view)]) -> Response:
+        """The marks, the leaks and the advice. Ask again while `checking` is true."""
+        return JSONResponse(to_plain(desk.situation(asked)))
+
+    @app.get("/api/forecast")
+    def get_forecast(window: int | None = None) -> Response:
+        """The breaks expected at each zone or pipe, in the order of the map."""
+        return JSONResponse({"among": desk.settings.window, "expected": desk.forecast(window).round(6).tolist()})
+
+    @app.get("/api/entries")
+    def get_entries(after: int = 0) -> Response:
+        """The log, oldest first."""
+        return JSONResponse({"entries": [_flat(entry) for entry in desk.journal.entries() if entry.id > after]})
+
+    @app.get("/api/export")
+    def get_export(asked: Annotated[View, Depends(view)]) -> Response:
+        """The files of `qwarden water plan --out`, zipped."""
+        from qwarden.report.water import plan_zip
+
+        attachment = {"Content-Disposition": 'attachment; filename="plan.zip"'}
+        return Response(plan_zip(desk.plan(asked)), media_type="application/zip", headers=attachment)
+
+    @app.post("/api/marks", status_code=201)
+    def post_mark(body: MarkBody) -> Response:
+        return added(Post(Kind(body.mark), **body.model_dump(exclude={"mark"})))
+
+    @app.post("/api/leaks", status_code=201)
+    def post_leak(body: RecordBody) -> Response:
+        return added(Post(Kind.LEAK, **body.model_dump()))
+
+    @app.post("/api/repairs", status_code=201)
+    def post_repair(body: RecordBody) -> Response:
+        return added(Post(Kind.REPAIR, **body.model_dump()))
+
+    @app.post("/api/undo", status_code=201)
+    def post_undo(body: UndoBody) -> Response:
+        return added(Post(Kind.UNDO, **body.model_dump()))
+
+    app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
+    return app
+
+
+def _flat(entry: Entry) -> dict[str, Any]:
+    return to_plain({"id": entry.id, "at": entry.at, **vars(entry.post)})
+
+
+def _answer_with(status: int) -> Callable[[Request, Exception], Awaitable[Response]]:
+    async def answer(request: Request, error: Exception) -> Response:
+        if isinstance(error, RequestValidationError):
+            faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}." for fault in error.errors())
+            return JSONResponse({"error": " ".join(faults)}, status)
+        return JSONResponse({"error": str(error)}, status)
+
+    return answer

@@ -1,0 +1,21 @@
+"""A hydraulic check in words, for the report and the terminal alike."""
+
+from qwarden.water.names import some
+from qwarden.water.pipes.hydraulics import Check, Outcome
+
+
+def check_words(check: Check | None) -> str:
+    if check is None:
+        return "The hydraulics were not checked."
+    if check.outcome is Outcome.UNKNOWN:
+        return f"Effect UNKNOWN: {check.why_unknown}."
+    if check.outcome is Outcome.NO_LOSS:
+        return "Loses under 0.01% of demand, and puts no junction newly under the minimum pressure."
+    low = list(check.low_pressure or ())
+    pressure = (
+        f"Newly under the minimum pressure: {some(low)}" if low else "No junction newly under the minimum pressure"
+    )
+    return (
+        f"Loses {check.demand_lost:.2%} of demand at the worst (hour {check.worst_hour:.3g}), "
+        f"and {check.day_lost_m3:,.0f} m³ in the day. {pressure}."
+    )

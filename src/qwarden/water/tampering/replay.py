@@ -1,0 +1,78 @@
+"""An attack's reports, put into the log and taken through the same steps as any plan."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from qwarden.water.advice import advise
+from qwarden.water.breaks import Breaks, windows
+from qwarden.water.city import City
+from qwarden.water.costs import latest_costs
+from qwarden.water.log import in_order
+from qwarden.water.routing import Router
+from qwarden.water.settings import Settings
+from qwarden.water.tampering.contest import Contest, Places
+from qwarden.water.tampering.window import Window
+
+_TOP_UPS = (1.1, 1.25, 1.5, 2, 4)
+
+
+@dataclass(frozen=True)
+class Replay:
+    succeeds: bool
+    route: tuple[str, ...]
+    differs: tuple[str, ...]  # where the real pipeline departs from the audit's assumptions, in words
+    reports_that_succeed: int | None  # the same attack, with more forged if it needs them; None if none was found
+    new_isolations: tuple[str, ...]  # that the forged leaks also bring into the advice
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    city: City
+    router: Router
+    verdicts: np.ndarray
+    settings: Settings
+
+    def replay(
+        self, contest: Contest, window: Window, forged: np.ndarray, suppressed: np.ndarray, expected: Places
+    ) -> Replay:
+        removed = window.start + np.flatnonzero(suppressed)
+        honest, city = self.city, self._tampered(forged, removed)
+        path = self._route(city)
+        before, after = (advise(each, self.router, self._costs(each), self.verdicts) for each in (honest, city))
+        known = {step.zone for step in before.isolate}
+        topped_up = (np.ceil(forged * factor).astype(int) for factor in (1, *_TOP_UPS))
+        winning = (more for more in topped_up if contest.is_won(self._route(self._tampered(more, removed))))
+        return Replay(
+            succeeds=contest.is_won(path),
+            route=city.layout.stops(path),
+            differs=self._differences(city, window, bool(suppressed.any()), path == expected),
+            reports_that_succeed=next((int(more.sum()) + len(removed) for more in winning), None),
+            new_isolations=tuple(step.zone for step in after.isolate if step.zone not in known),
+        )
+
+    def _tampered(self, forged: np.ndarray, removed: np.ndarray) -> City:
+        """The forged reports come a second after the last real one."""
+        breaks, places = self.city.breaks, np.repeat(np.arange(len(forged)), forged)
+        phoned_in = Breaks.reported(np.full(len(places), breaks.time[-1] + np.timedelta64(1, "s")), places)
+        kept = breaks[np.delete(np.arange(len(breaks)), removed)]
+        return replace(self.city, breaks=in_order(kept + phoned_in, self.city.layout.names))
+
+    def _costs(self, city: City) -> np.ndarray:
+        return latest_costs(city.breaks, city.layout, self.settings)
+
+    def _route(self, city: City) -> Places:
+        route = self.router.route(self._costs(city)[city.layout.graph.head], city.layout.in_effect(self.verdicts))
+        return route.nodes if route else ()
+
+    def _differences(self, city: City, window: Window, suppresses: bool, same_route: bool) -> tuple[str, ...]:
+        was, now = (len(windows(len(each.breaks), self.settings.window)) for each in (self.city, city))
+        notes = {
+            f"The reports spill into {now - was} more window{'s' * (now - was > 1)}, so older ones fade.": now > was,
+            "The latest window is emptied, so the history fades one step less.": now < was,
+            "Suppressing reports moves the mean repair, and so reweighs the later ones.": (
+                suppresses and (window.heaviest > window.lightest).any()
+            ),
+            "The route is not the one that the audit expected.": not same_route,
+        }
+        return tuple(note for note, applies in notes.items() if applies)

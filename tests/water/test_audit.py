@@ -1,0 +1,165 @@
+import json
+from itertools import combinations_with_replacement, count, product
+
+import numpy as np
+import pytest
+from scipy.optimize import linprog
+from typer.testing import CliRunner
+
+from qwarden import water
+from qwarden.cli import app
+from qwarden.errors import InputError
+from qwarden.water.breaks import Breaks
+from qwarden.water.costs import burdens
+from qwarden.water.graph import directed, undirected
+from qwarden.water.tampering.bounds import cost_bound, report_bound
+from qwarden.water.tampering.contest import Contest
+from qwarden.water.tampering.window import Window
+
+MOST = 5  # reports that brute force tries
+ONE_LEAK_IN_E = "date,zone\n2020-01-01,E\n"
+
+
+def simple_paths(graph, path, destination, closed):
+    if path[-1] == destination:
+        yield tuple(path)
+        return
+    for head in graph.head[graph.tail == path[-1]].tolist():
+        if head not in path and not closed[head]:
+            yield from simple_paths(graph, [*path, head], destination, closed)
+
+
+def small_case(seed, *, through, repairs):
+    """A contest, its latest window, every path as a row of what it pays for, and which paths the attacker wants."""
+    random, places = np.random.default_rng(seed), 7
+    pairs = np.unique(random.integers(places, size=(18 if seed % 3 == 0 else 12, 2)), axis=0)
+    graph = undirected(places, pairs) if seed % 3 else directed(places, pairs[pairs[:, 0] != pairs[:, 1]])
+    breaks = Breaks.reported(np.arange(9), random.integers(places, size=9))
+    if repairs:
+        hours = np.where(random.random(9) < 0.2, np.nan, random.lognormal(0, 1.2, 9))
+        breaks = Breaks(**vars(breaks) | {"hours": hours})
+    rate = random.choice([1.0, 0.5], places, p=[0.7, 0.3])
+    cost = rate * (0.1 + np.bincount(breaks.place, burdens(breaks), places) + random.integers(2, size=places))
+    cost[4] = np.inf if seed % 5 == 0 else cost[4]
+    sources = [0, 1] if seed % 4 == 0 else [0]
+    contest = Contest(graph, sources, 6, cost, rate, 3 if through else None)
+    paths = [path for source in sources for path in simple_paths(graph, [source], 6, np.isinf(cost))]
+    pays = np.array([np.bincount(path[1:], minlength=places) for path in paths])
+    return contest, breaks, pays, np.array([contest.is_won(path) for path in paths])
+
+
+def brute_force(contest, breaks, pays, wanted, *, reweigh):
+    """The fewest reports that tie, and the fewest that win outright, trying every set of them."""
+    places, honest = contest.graph.nodes, burdens(breaks)
+    lead = np.full(MOST + 1, -np.inf)
+    forgeries = [
+        np.array([np.bincount(each, minlength=places) for each in combinations_with_replacement(range(places), n)])
+        if n else np.zeros((1, places))
+        for n in range(MOST + 1)
+    ]  # fmt: skip
+    for choice in product([True, False], repeat=4):
+        kept = np.array([True] * 5 + list(choice))
+        weights = burdens(breaks[kept]) if reweigh else honest[kept]
+        change = np.bincount(breaks.place[kept], weights, places) - np.bincount(breaks.place, honest, places)
+        for size in range(choice.count(False), MOST + 1):
+            cost = np.nan_to_num(contest.cost, posinf=0) + contest.rate * (
+                change + forgeries[size - choice.count(False)]
+            )
+            totals = cost @ pays.T
+            margin = totals[:, ~wanted].min(axis=1) - totals[:, wanted].min(axis=1, initial=np.inf)
+            lead[size] = max(lead[size], margin.max())
+    return tuple(next((n for n in range(1, MOST + 1) if lead[n] > least), MOST + 1) for least in (-1e-9, 1e-9))
+
+
+def contested(cases, **options):
+    found = (small_case(seed, **options) for seed in count())
+    open_ones = (case for case in found if len(case[3]) and not case[0].is_won(case[0].route))
+    return [next(open_ones) for _ in range(cases)]
+
+
+@pytest.mark.parametrize("repairs", [False, True])
+@pytest.mark.parametrize("through", [False, True])
+def test_reports_equal_brute_force(through, repairs):
+    sizes = set()
+    for contest, breaks, pays, wanted in contested(40, through=through, repairs=repairs):
+        bound = report_bound(contest, contest.graph.nodes, Window.of(breaks, slice(5, 9)), seconds=60)
+        tie, win = brute_force(contest, breaks, pays, wanted, reweigh=False)
+        assert min(bound.size or np.inf, MOST + 1) == win and bound.proved_least == (bound.size is not None)
+        if repairs:  # suppressing a report reweighs the others, and the bound must survive that
+            assert min(bound.certain_below, MOST + 1) <= brute_force(contest, breaks, pays, wanted, reweigh=True)[0]
+        else:
+            assert min(bound.certain_below, MOST + 1) == tie
+        sizes.add(win)
+    assert len(sizes) >= 4
+
+
+@pytest.mark.parametrize("through", [False, True])
+def test_cost_equals_one_linear_program_per_path(through):
+    for contest, _, pays, wanted in contested(30, through=through, repairs=True):
+        cost, least = np.nan_to_num(contest.cost, posinf=0), np.inf
+        rivals = pays[~wanted]
+        for path in pays[wanted]:
+            ahead = (path - rivals) * contest.rate
+            limits = [(0, None)] * len(cost) + [(0, most) for most in cost / contest.rate]
+            least = min(
+                least,
+                linprog(np.ones(2 * len(cost)), np.hstack([ahead, -ahead]), (rivals - path) @ cost, bounds=limits).fun,
+            )
+        bound = cost_bound(contest, seconds=60)
+        assert bound.certain_below <= least + 1e-6
+        if bound.change is not None and not np.isinf(least):
+            assert bound.certain_below == pytest.approx(least, abs=1e-3) == np.abs(bound.change).sum()
+
+
+def test_the_tolerance_equals_brute_force():
+    for contest, _, pays, wanted in contested(30, through=False, repairs=True):
+        if wanted.any():
+            cost, route = np.nan_to_num(contest.cost, posinf=0), pays[~wanted][0]
+
+            def lead(step, cost=cost, route=route, contest=contest, others=pays[wanted]):
+                return ((others - route) @ np.maximum(cost + step * contest.rate * (2 * route - 1), 1e-9)).min()
+
+            assert lead(contest.tolerance()) >= -1e-8 and lead(contest.tolerance() + 1e-5) <= 1e-7
+
+
+def test_an_audit_worked_on_paper(city_of):
+    """A → B → C costs 0.2, and A → D → E → F → C costs 1.4."""
+    audit = water.audit(city_of(ONE_LEAK_IN_E), sources=["A"], destination="C", through="F")
+    assert audit.divert.certain_below_cost == pytest.approx(1.2)
+    assert audit.tolerance == pytest.approx(0.5, abs=1e-6)  # B rises, E falls, and D and F can fall only by 0.1
+    assert (audit.divert.certain_below_reports, audit.divert.attack.reports) == (2, 2)
+    attack = audit.through.attack
+    assert (attack.forged, attack.route, attack.replay.succeeds) == ({"B": 2}, tuple("ADEFC"), True)
+    assert attack.replay.differs == () and attack.replay.new_isolations == ("B",)
+    assert audit.divert.marks_buy["the route marked safe as well"].certain_below_reports == 2
+
+
+def test_a_dangerous_mark_puts_a_zone_out_of_reach(city_of):
+    audit = water.audit(city_of(ONE_LEAK_IN_E), sources=["A"], destination="C", through="F", dangerous=["F"])
+    assert (audit.through.certain_below_reports, audit.through.attack) == (None, None)
+    assert [row.attack_reports for row in audit.through.marks_buy.values()][:2] == [2, None]
+    assert water.audit(city_of(ONE_LEAK_IN_E), sources=["A"], destination="C", through="B").through.already
+    with pytest.raises(InputError, match="no route to audit"):
+        water.audit(city_of(ONE_LEAK_IN_E), sources=["A"], destination="C", dangerous=["C"])
+
+
+def test_the_replay_says_when_the_windows_shift(city_of):
+    settings = water.Settings(window=1, history_decay=0.1)
+    attack = water.audit(city_of(ONE_LEAK_IN_E), sources=["A"], destination="C", settings=settings).divert.attack
+    assert "spill into 2 more windows" in attack.replay.differs[0]
+
+
+def test_the_attack_works_when_it_is_written_into_the_log(town, write):
+    ends = ["--zones", town.zones, "--source", town.source, "--destination", town.destination, "--json"]
+
+    def run(command, log):
+        return json.loads(CliRunner().invoke(app, ["water", command, *map(str, (log, *ends))]).stdout)
+
+    audit = run("audit", town.log)
+    attack, city = audit["divert"]["attack"], water.read_city(town.log, town.zones)
+    removed = {report["row"] for report in attack["suppressed"]}
+    lines = [line for row, line in enumerate(town.log.read_text().splitlines(), 1) if row not in removed]
+    for zone, reports in attack["forged"].items():
+        point = city.zones.shapes[city.zones.names.find(zone)].point_on_surface()
+        lines += [f"F{n},2024-12-31 23:59:00,{point.x},{point.y},open,,," for n in range(reports)]
+    assert run("plan", write("forged.csv", "\n".join(lines)))["route"] == attack["replay"]["route"] != audit["route"]
