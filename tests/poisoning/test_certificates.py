@@ -51,9 +51,9 @@ def test_thresholds_are_in_order_and_the_static_table_works(seed):
     target, solution = random_target(mdp, seed), qwarden.solve(mdp)
     design = StaticDesign(mdp, solution, target)
     # Searching past the static budget gives an unsound bound the room to show itself.
-    tight = safe_by_averaging(mdp, solution, target, design.safe_below, 2 * design.budget)
+    tight = safe_by_averaging(mdp, solution, target, design.envelopes, design.safe_below, 2 * design.budget)
     if mdp.deterministic:
-        tight = max(tight, safe_by_freezing(mdp, target, design.safe_below, 2 * design.budget))
+        tight = max(tight, safe_by_freezing(mdp, target, design.envelopes, design.safe_below, 2 * design.budget))
     design.try_to_prove_least(design.safe_below)
     delta2, delta3 = thresholds.delta2(mdp, solution, target), thresholds.delta3(mdp, solution, target)
     assert delta2 <= design.safe_below <= tight <= design.budget <= delta3

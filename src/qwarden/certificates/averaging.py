@@ -10,7 +10,7 @@ they all see the same successor values V̄, which lie within the envelope. Holdi
 import numpy as np
 from scipy.optimize import linprog
 
-from qwarden.certificates.envelope import Envelope, envelope, largest_proved
+from qwarden.certificates.envelope import Envelope, Envelopes, largest_proved
 from qwarden.mdp.model import Mdp
 from qwarden.mdp.solver import Solution
 from qwarden.mdp.target import Target
@@ -19,12 +19,14 @@ _STATES_TRIED = 8
 _ROUNDING = 1e-13
 
 
-def safe_by_averaging(mdp: Mdp, solution: Solution, target: Target, known: float, beyond: float) -> float:
+def safe_by_averaging(
+    mdp: Mdp, solution: Solution, target: Target, envelopes: Envelopes, known: float, beyond: float
+) -> float:
     hardest_first = target.states[np.argsort(target.margins(solution.q), kind="stable")]
     states = hardest_first[target.wanted[hardest_first].sum(axis=1) == 1][:_STATES_TRIED]
 
     def slack(budget: float) -> float:
-        bounds = envelope(mdp, budget, target)
+        bounds = envelopes.at(budget)
         if (shortfall := bounds.shortfall(target)) > 0:
             return shortfall
         return max(_violation(mdp, target, bounds, int(state), budget) for state in states)

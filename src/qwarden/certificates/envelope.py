@@ -7,6 +7,7 @@ U may be solved with the unwanted ones left out.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy.optimize import brentq
@@ -15,6 +16,8 @@ from qwarden.certificates.thresholds import delta1, delta2, delta3
 from qwarden.mdp.model import Flags, Floats, Mdp
 from qwarden.mdp.solver import Solution, solve
 from qwarden.mdp.target import Target
+
+_REMEMBERED = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,25 +36,51 @@ class Envelope:
         return float((target.best_unwanted(self.low) - target.best_wanted(self.high)).max())
 
 
-def envelope(mdp: Mdp, budget: float, target: Target | None = None) -> Envelope:
-    low = solve(mdp, reward=mdp.mean_reward - budget)
-    high = solve(mdp, reward=mdp.mean_reward + budget, allowed=None if target is None else target.wanted)
-    return Envelope(low.q - low.error, high.q + high.error)
+class Envelopes:
+    """The envelope at any budget. A search asks for many, and each answer gives the next a head start."""
+
+    def __init__(self, mdp: Mdp, target: Target | None = None) -> None:
+        self._low = _Shifted(mdp, None)
+        self._high = self._low if target is None else _Shifted(mdp, target.wanted)
+
+    def at(self, budget: float) -> Envelope:
+        high, low = self._high.solve(budget), self._low.solve(-budget)
+        return Envelope(low.q - low.error, high.q + high.error)
 
 
-def safe_below(mdp: Mdp, solution: Solution, target: Target) -> float:
+class _Shifted:
+    """V* when every reward is raised by c. It is convex in c, with a slope from 0 to 1/(1 − γ)."""
+
+    def __init__(self, mdp: Mdp, allowed: Flags | None) -> None:
+        self._mdp, self._allowed = mdp, allowed
+        self._known: dict[float, Floats] = {}
+
+    def solve(self, shift: float) -> Solution:
+        mdp, known = self._mdp, self._known
+        floor = np.full(mdp.n_states, -np.inf)
+        for side in ([c for c in known if c <= shift], [c for c in known if c > shift]):
+            match sorted(side, key=lambda c: abs(c - shift)):
+                case [near, far, *_]:
+                    line = known[near] + (known[near] - known[far]) * ((shift - near) / (near - far))
+                    floor = np.maximum(floor, line)
+                case [near]:
+                    floor = np.maximum(floor, known[near] + min(0.0, shift - near) / (1 - mdp.gamma))
+        solution = solve(mdp, reward=mdp.mean_reward + shift, allowed=self._allowed, at_least=floor)
+        self._known = dict([*known.items(), (shift, solution.value)][-_REMEMBERED:])
+        return solution
+
+
+def safe_below(mdp: Mdp, solution: Solution, target: Target, envelopes: Envelopes) -> float:
     """The largest budget at which the envelope shows that the target cannot be held."""
-    return largest_proved(
-        lambda budget: envelope(mdp, budget, target).shortfall(target),
-        delta2(mdp, solution, target),
-        delta3(mdp, solution, target),
-    )
+    known, beyond = delta2(mdp, solution, target), delta3(mdp, solution, target)
+    return largest_proved(lambda budget: envelopes.at(budget).shortfall(target), known, beyond)
 
 
 def largest_proved(slack: Callable[[float], float], known: float, beyond: float, precision: float = 1e-9) -> float:
     """The largest budget found between `known` and `beyond` whose slack is above 0. Else `known`."""
     proved = [known]
 
+    @cache
     def noted(budget: float) -> float:
         if (value := slack(budget)) > 0:
             proved.append(budget)
@@ -68,7 +97,7 @@ def largest_proved(slack: Callable[[float], float], known: float, beyond: float,
 
 def return_floor(mdp: Mdp, budget: float) -> float:
     """The least true return of any policy that can stay greedy: the worst one made of actions that may be greedy."""
-    worst = solve(mdp, reward=-mdp.mean_reward, allowed=envelope(mdp, budget).may_be_greedy)
+    worst = solve(mdp, reward=-mdp.mean_reward, allowed=Envelopes(mdp).at(budget).may_be_greedy)
     return -worst.start_value - worst.error
 
 
@@ -77,8 +106,10 @@ def optimal_below(mdp: Mdp, solution: Solution) -> float:
     if not (worse := mdp.live_pairs & ~solution.greedy).any():
         return np.inf
 
+    envelopes = Envelopes(mdp)
+
     def lead(budget: float) -> float:
-        bounds = envelope(mdp, budget)
+        bounds = envelopes.at(budget)
         return float((bounds.low.max(axis=1)[worse.nonzero()[0]] - bounds.high[worse]).min())
 
     known = delta1(mdp, solution)

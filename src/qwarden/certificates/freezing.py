@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 
 from qwarden.certificates.conditions import coverage_obstacle
-from qwarden.certificates.envelope import envelope, largest_proved
+from qwarden.certificates.envelope import Envelopes, largest_proved
 from qwarden.mdp.model import Flags, Floats, Ints, Mdp
 from qwarden.mdp.target import Target
 
@@ -19,7 +19,7 @@ _WORK = 20_000_000
 _ROUNDING = 1e-14
 
 
-def safe_by_freezing(mdp: Mdp, target: Target, known: float, beyond: float) -> float:
+def safe_by_freezing(mdp: Mdp, target: Target, envelopes: Envelopes, known: float, beyond: float) -> float:
     if mdp.allowed.size > MAX_PAIRS or mdp.gamma == 0 or not known < beyond * (1 - 1e-6):
         return known
     lead = np.minimum(mdp.first[:-1], len(mdp.reward) - 1).reshape(mdp.shape)
@@ -27,7 +27,7 @@ def safe_by_freezing(mdp: Mdp, target: Target, known: float, beyond: float) -> f
     freezable, rounds = _freezable(mdp), _WORK // mdp.allowed.size
 
     def slack(budget: float) -> float:
-        bounds = envelope(mdp, budget, target)
+        bounds = envelopes.at(budget)
         least, high = bounds.low.max(axis=1), bounds.high
         leaks = _leaks(successor, mdp.mean_reward, mdp.gamma, budget, target.unwanted, freezable, least, high, rounds)
         return 1.0 if leaks else -1.0

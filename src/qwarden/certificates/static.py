@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from qwarden.certificates.envelope import envelope, safe_below
+from qwarden.certificates.envelope import Envelopes, safe_below
 from qwarden.certificates.programs import Program, slack_of
 from qwarden.certificates.thresholds import delta3, shifted_q
 from qwarden.mdp.model import Flags, Floats, Mdp
@@ -25,7 +25,8 @@ _SAME = 1e-6
 class StaticDesign:
     def __init__(self, mdp: Mdp, solution: Solution, target: Target) -> None:
         self._mdp, self._solution, self._target = mdp, solution, target
-        self.safe_below = safe_below(mdp, solution, target)
+        self.envelopes = Envelopes(mdp, target)
+        self.safe_below = safe_below(mdp, solution, target, self.envelopes)
         self._value = solution.value
         self.budget, self.proved_least = delta3(mdp, solution, target), True
         if self.safe_below > 0:
@@ -36,7 +37,7 @@ class StaticDesign:
         self.proved_least |= self.budget <= lower_bound * (1 + 10 * _SAME)
         if not self.proved_least and self._mdp.live_pairs.sum() <= _MILP_PAIRS:
             most = self.budget * (1 + _SAME)
-            bounds = envelope(self._mdp, most, self._target)
+            bounds = self.envelopes.at(most)
             value, self.proved_least = self._program.least_budget_of_any_choice(bounds, lower_bound, most)
             if value is not None:
                 self._consider(self._choice(value))
@@ -75,7 +76,7 @@ class StaticDesign:
     def _search(self) -> None:
         mdp, target = self._mdp, self._target
         self._value = np.where(mdp.live, shifted_q(mdp, self._solution, target, self.budget).max(axis=1), self._value)
-        for q in (self._solution.q, envelope(mdp, self.safe_below, target).high):
+        for q in (self._solution.q, self.envelopes.at(self.safe_below).high):
             if not self._meets_the_bound():
                 self._consider(self._one_hot(np.where(target.wanted, q, -np.inf).argmax(axis=1)))
         no_choice = (target.wanted[mdp.live].sum(axis=1) == 1).all() and self._program.whole

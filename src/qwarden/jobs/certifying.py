@@ -112,9 +112,9 @@ def _against(
     progress("Tightening the bound", 0.6)
     tight = design.safe_below
     if mdp.deterministic and not learner.alpha_decay:
-        tight = safe_by_freezing(mdp, target, tight, design.budget)
+        tight = safe_by_freezing(mdp, target, design.envelopes, tight, design.budget)
     if learner.is_epsilon_greedy and tight < design.budget * (1 - 1e-5):
-        tight = safe_by_averaging(mdp, solution, target, tight, design.budget)
+        tight = safe_by_averaging(mdp, solution, target, design.envelopes, tight, design.budget)
     design.try_to_prove_least(tight)
     progress("Simulating FAA with no limit", 0.8)
     return {

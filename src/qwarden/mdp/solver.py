@@ -41,14 +41,16 @@ def solve(
     reward: Floats | None = None,
     allowed: Flags | None = None,
     tolerance: float = 0.0,
+    at_least: Floats | float = -np.inf,
 ) -> Solution:
     """Solve the world, optionally with other mean rewards [S, A] or fewer allowed actions [S, A].
 
     The error aimed for is `tolerance` plus a trillionth of the largest value, or what rounding permits.
+    Values known to be `at_least` so much save sweeps, and a wrong guess costs only time.
     """
     reward = mdp.mean_reward if reward is None else reward
     usable = _masked(mdp, reward, allowed)
-    value = _settle(mdp, usable, tolerance, average=False)
+    value = _settle(mdp, usable, tolerance, at_least, average=False)
     q, best = back_up(*_prepared(mdp)[0], usable, value)
 
     longest_row = int((mdp.first[1:] - mdp.first[:-1]).max())
@@ -59,7 +61,7 @@ def solve(
 
 def policy_values(mdp: Mdp, policy: Flags) -> Floats:
     """[S]: the true discounted return of choosing evenly among each state's actions in `policy` [S, A]."""
-    return _settle(mdp, _masked(mdp, mdp.mean_reward, policy), 0.0, average=True)
+    return _settle(mdp, _masked(mdp, mdp.mean_reward, policy), 0.0, -np.inf, average=True)
 
 
 def policy_return(mdp: Mdp, policy: Flags) -> float:
@@ -81,12 +83,13 @@ def _masked(mdp: Mdp, reward: Floats, allowed: Flags | None) -> Floats:
     return np.where(mdp.allowed if allowed is None else mdp.allowed & allowed, reward, -np.inf).reshape(mdp.shape)
 
 
-def _settle(mdp: Mdp, reward: Floats, tolerance: float, average: bool) -> Floats:
+def _settle(mdp: Mdp, reward: Floats, tolerance: float, at_least: Floats | float, average: bool) -> Floats:
     start = pessimistic_start(reward, mdp.gamma)
     relative = max(_RELATIVE_ERROR * (1 - mdp.gamma), 8 * _EPSILON)
     # The floor ends the approach to a value of exactly 0, and the cap ends any cycle made by rounding.
     absolute = tolerance * (1 - mdp.gamma) + relative * 1e-6 * abs(start[0])
     sweeper, cap = _prepared(mdp)[1], 200 / (1 - mdp.gamma)
+    start = np.maximum(start, at_least)
     return sweeper.settle(reward, start, absolute=absolute, relative=relative, max_sweeps=cap, average=average)
 
 

@@ -13,7 +13,7 @@ from numba import njit
 from qwarden.mdp.model import Floats, Ints
 
 _BLOCK, _WAKE_EVERY = 512, 16
-_SWEEPS_A_ROUND = 32
+_SWEEPS_A_ROUND = 16
 _ENTRIES_A_ROUND = 100_000_000  # a fraction of a second, so that Ctrl-C is heard
 
 

@@ -12,10 +12,9 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from charset_normalizer import from_bytes
-
 from qwarden.errors import InputError, suggest
 from qwarden.mdp.load import names_a_file
+from qwarden.tables.files import read_text
 
 MAX_CELLS = 100_000
 MAX_STUDY_BYTES = 2**20
@@ -89,7 +88,7 @@ def _parsed(path: Path) -> dict[str, Any]:
     if not path.is_file() or path.stat().st_size > MAX_STUDY_BYTES:
         raise InputError(f"There is no file {path}, or it is over the limit of {MAX_STUDY_BYTES // 2**20} MiB.")
     try:
-        return tomllib.loads(str(from_bytes(path.read_bytes()).best() or "").lstrip("\ufeff"))
+        return tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path.name} is not valid TOML: {error}.") from None
 
