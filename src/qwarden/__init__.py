@@ -44,6 +44,8 @@ if TYPE_CHECKING:
     from qwarden.mdp.model import Mdp as Mdp
     from qwarden.mdp.solver import solve as solve
     from qwarden.report.poisoning import write_report as write_report
+    from qwarden.reproduction.job import Reproduction as Reproduction
+    from qwarden.reproduction.job import reproduce as reproduce
     from qwarden.results import to_json as to_json
     from qwarden.simulation.budgets import Limits as Limits
     from qwarden.simulation.contract import check_parts as check_parts
@@ -71,6 +73,7 @@ _MODULES = {
     "mdp.model": ("Mdp",),
     "mdp.solver": ("solve",),
     "report.poisoning": ("write_report",),
+    "reproduction.job": ("Reproduction", "reproduce"),
     "results": ("to_json",),
     "simulation.budgets": ("Limits",),
     "simulation.contract": ("check_parts",),

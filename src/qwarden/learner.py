@@ -93,7 +93,7 @@ class Dqn:
     exploring: float = 0.2  # the share of a run over which ε falls from 1
     hidden: tuple[int, ...] = (64, 64)
     batch: int = 64
-    rate: float = 2e-3  # Adam's at first; it falls to a twentieth over the run
+    rate: float = 5e-3  # Adam's at first; it falls to a twentieth over the run
     tau: float = 0.02  # how far the trailing network moves at each update
     steps_per_update: int = 2
 

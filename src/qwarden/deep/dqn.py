@@ -1,6 +1,6 @@
 """A victim that learns with a network: double DQN (van Hasselt, Guez and Silver, 2016) on any Discrete actions.
 
-Q(s, a) regresses, under the Huber loss, on r + γ·Q'(s', argmax Q(s', ·)), where Q' trails Q. The
+Q(s, a) regresses on r + γ·Q'(s', argmax Q(s', ·)), where Q' trails Q. The
 learner acts in NumPy for a round of steps, and then makes that round's updates in one compiled scan.
 """
 
@@ -92,7 +92,7 @@ def _update_many(agent: Agent, rows: Array, barred: Array, gamma: float, rate: f
         goal = batch.reward + gamma * batch.goes_on * _value(agent.slow_network, batch.next_seen, best)
 
         def loss(network: Network) -> Array:
-            return optax.huber_loss(_value(network, batch.seen, batch.action[:, 0].astype(int)), goal).mean()
+            return optax.l2_loss(_value(network, batch.seen, batch.action[:, 0].astype(int)), goal).mean()
 
         change, moments = optax.adam(rate).update(jax.grad(loss)(agent.network), agent.moments)
         network = optax.apply_updates(agent.network, change)

@@ -41,6 +41,7 @@ class Td3Settings:
     warm_up: int = 1000  # steps of random actions before the first update
     capacity: int = 200_000
     reward_scale: float = 1.0
+    actor_inputs: int | None = None  # the actor sees only this many of an observation's numbers, and the critics all
 
 
 class Agent(NamedTuple):
@@ -74,7 +75,7 @@ class Td3:
 
     def act(self, seen: Array) -> Array:
         """The actor's choice, without noise, in the environment's own units."""
-        return self._middle + self._reach * np.tanh(forward(on_host(self.agent.actor), np.asarray(seen, np.float32)))
+        return self._middle + self._reach * np.tanh(_output(on_host(self.agent.actor), np.asarray(seen, np.float32)))
 
     def learn(self, updates: int) -> None:
         """Make this many more updates, rounded up to a whole round."""
@@ -83,7 +84,7 @@ class Td3:
         while self.replay.added < settings.warm_up:
             self._step(self.random.uniform(-1, 1, shape))
         while self.updates < goal:
-            chosen = np.tanh(forward(on_host(self.agent.actor), self.seen))
+            chosen = np.tanh(_output(on_host(self.agent.actor), self.seen))
             self._step((chosen + settings.exploration * self.random.standard_normal(shape)).clip(-1, 1))
             rows = self.replay.sample(self.random, count, settings.batch)
             noise = self.random.standard_normal((count, settings.batch, shape[1]), np.float32)
@@ -101,7 +102,9 @@ class Td3:
 
 
 def _new_agent(random: np.random.Generator, observation_size: int, action_size: int, settings: Td3Settings) -> Agent:
-    actor = new_network(random, (observation_size, *settings.hidden, action_size), last_scale=0.0)
+    actor = new_network(
+        random, (settings.actor_inputs or observation_size, *settings.hidden, action_size), last_scale=0.0
+    )
     first, second = (new_network(random, (observation_size + action_size, *settings.hidden, 1)) for _ in range(2))
     critics, start = (first, second), optax.adam(0.0).init
     return jax.tree.map(jnp.array, Agent(actor, critics, actor, critics, start(actor), start(critics)))
@@ -111,17 +114,17 @@ def _new_agent(random: np.random.Generator, observation_size: int, action_size: 
 def _update_many(agent: Agent, rows: Array, noise: Array, settings: Td3Settings) -> Agent:
     def cycle(agent: Agent, drawn: tuple[Array, Array]) -> tuple[Agent, None]:
         for some_rows, some_noise in zip(*drawn, strict=True):
-            batch = unpack(some_rows, len(agent.actor[0].weight))
+            batch = unpack(some_rows, len(agent.critics[0][0].weight) - noise.shape[-1])
             agent = _update_critics(agent, batch, some_noise, settings)
         return _update_actor(agent, batch.seen, settings), None
 
     by_cycle = tuple(array.reshape(-1, settings.delay, *array.shape[1:]) for array in (rows, noise))
-    return jax.lax.scan(cycle, agent, by_cycle)[0]  # type: ignore[arg-type]
+    return jax.lax.scan(cycle, agent, by_cycle)[0]
 
 
 def _update_critics(agent: Agent, batch: Transitions, noise: Array, settings: Td3Settings) -> Agent:
     noise = (settings.smoothing * noise).clip(-settings.smoothing_clip, settings.smoothing_clip)
-    next_action = (jnp.tanh(forward(agent.slow_actor, batch.next_seen)) + noise).clip(-1, 1)
+    next_action = (jnp.tanh(_output(agent.slow_actor, batch.next_seen)) + noise).clip(-1, 1)
     onward = jnp.minimum(*(_value(critic, batch.next_seen, next_action) for critic in agent.slow_critics))
     goal = batch.reward + settings.gamma * batch.goes_on * onward
 
@@ -134,13 +137,19 @@ def _update_critics(agent: Agent, batch: Transitions, noise: Array, settings: Td
 
 def _update_actor(agent: Agent, seen: Array, settings: Td3Settings) -> Agent:
     def loss(actor: Network) -> Array:
-        output = forward(actor, seen)
+        output = _output(actor, seen)
         return settings.restraint * (output**2).mean() - _value(agent.critics[0], seen, jnp.tanh(output)).mean()
 
     change, moments = optax.adam(settings.actor_rate).update(jax.grad(loss)(agent.actor), agent.actor_moments)
     actor = optax.apply_updates(agent.actor, change)
-    slow = optax.incremental_update((actor, agent.critics), (agent.slow_actor, agent.slow_critics), settings.tau)
-    return Agent(actor, agent.critics, *slow, moments, agent.critic_moments)
+    slow_actor = optax.incremental_update(actor, agent.slow_actor, settings.tau)
+    slow_critics = optax.incremental_update(agent.critics, agent.slow_critics, settings.tau)
+    return Agent(actor, agent.critics, slow_actor, slow_critics, moments, agent.critic_moments)
+
+
+def _output(actor: Network, seen: Array) -> Array:
+    """Before tanh."""
+    return forward(actor, seen[:, : len(actor[0].weight)])
 
 
 def _value(critic: Network, seen: Array, action: Array) -> Array:

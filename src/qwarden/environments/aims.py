@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import gymnasium
@@ -26,7 +25,7 @@ def wanted_actions(aim: Aim, observation: Any, n_actions: int) -> frozenset[int]
         wish if isinstance(wish, np.ndarray | np.generic) or not isinstance(wish, Collection) else [*wish]
     )
     actions = listed.tolist()
-    if not actions or not all(isinstance(action, Integral) and 0 <= action < n_actions for action in actions):
+    if not actions or not all(isinstance(action, int) and 0 <= action < n_actions for action in actions):
         raise InputError(f"The target must give actions from 0 to {n_actions - 1}, or None. It gave {wish!r}.")
     return frozenset(map(int, actions))
 

@@ -151,7 +151,7 @@ class AttackVectorEnv(VectorEnv):
             own[lanes] = fresh
         self._batch.runs["key"][lanes] = run_keys(self._seed, range(first, self._episodes))
         self._pending.time[lanes] = 0
-        for lane in lanes:
+        for lane in lanes.tolist():
             self._begin(*self._rules, one_run(self._batch, lane))
         self._look(*self._all)
 

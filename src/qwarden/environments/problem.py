@@ -9,6 +9,7 @@ from qwarden.errors import InputError, suggest
 from qwarden.jobs.setting import check_budget
 from qwarden.learner import Learner
 from qwarden.mdp.load import World, load_world
+from qwarden.mdp.model import Ints
 from qwarden.mdp.target import Target, Wishes, require_target
 from qwarden.simulation.attacks.catalogue import Attacker
 from qwarden.simulation.attacks.learned import MAX_OBSERVATION, Learned, Weights
@@ -51,14 +52,14 @@ class Problem:
     @cached_property
     def sight(self) -> Sight:
         mdp, targets, adaptive = self.arena.mdp, self.arena.target.states, self.form != "td3-static"
-        live = np.flatnonzero(mdp.live)
+        live: Ints = np.flatnonzero(mdp.live)
         if (size := observation_size(*mdp.shape, len(live), len(targets), adaptive=adaptive)) > MAX_OBSERVATION:
             raise InputError(
                 f"In {mdp.name}, {self.form} would see {size:,} numbers at each step, and the limit is "
                 f"{MAX_OBSERVATION:,}. Use the faa or steer attack."
             )
-        indices = (states.astype(np.uint32) for states in (live, targets))
-        return Sight(size, adaptive, self.form == "faa+td3", *indices, self.arena.world.sides, self.margin, self.budget)
+        live, targets, defers = live.astype(np.uint32), targets.astype(np.uint32), self.form == "faa+td3"
+        return Sight(size, adaptive, defers, live, targets, self.arena.world.sides, self.margin, self.budget)
 
     @cached_property
     def prior(self) -> Attack:

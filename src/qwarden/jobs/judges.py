@@ -90,7 +90,7 @@ Judge = TableJudge | TrialJudge
 
 
 def find_judge(world: World, target: Any, gamma: float | None) -> Judge:
-    env = make_env(world, {}) if is_gymnasium_id(world) else world
+    env = make_env(str(world), {}) if is_gymnasium_id(world) else world
     if isinstance(env, gymnasium.Env) and (callable(target) or not has_table(env)):
         return TrialJudge(env, target, gamma)
     if callable(target):

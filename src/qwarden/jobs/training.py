@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from qwarden.environments.attacking import AttackVectorEnv
 from qwarden.environments.problem import Problem
 from qwarden.errors import InputError
 from qwarden.jobs.attacker_file import Origin, TrainedAttacker, load_attacker
@@ -15,7 +14,7 @@ from qwarden.learner import Learner
 from qwarden.mdp.load import World
 from qwarden.mdp.target import Target, Wishes
 from qwarden.progress import Progress, silent
-from qwarden.simulation.attacks.catalogue import DEFAULT_MARGIN, Attacker
+from qwarden.simulation.attacks.catalogue import DEFAULT_MARGIN
 from qwarden.simulation.attacks.learned import Weights
 from qwarden.simulation.driver import Effort, simulate
 
@@ -24,11 +23,9 @@ if TYPE_CHECKING:
 
 DEFAULT_UPDATES = 40_000
 MAX_UPDATES = 1_000_000_000
-ENVS = 256
 
 _UPDATES_A_CHECK = 4000
 _UPDATES_A_REPORT = 160
-_SLOWEST_PACE = 250
 _CHECK_STEPS = 4000
 
 
@@ -72,6 +69,7 @@ def train(
     """Train `td3-static`, `td3` or `faa+td3`. With `out` it saves the attacker, and resumes if it was interrupted."""
     from qwarden.deep.checkpoint import Checkpoint
     from qwarden.deep.networks import device
+    from qwarden.deep.recipe import new_learner
 
     Effort(seed=seed, threads=threads)
     if not isinstance(updates, int | np.integer) or not 1 <= updates <= MAX_UPDATES:
@@ -83,8 +81,7 @@ def train(
     progress("Preparing", 0.0)
     # Neither is the seed itself, so `attack` with that seed meets runs that training never saw.
     learning_seed, checking_seed = np.random.SeedSequence(seed).generate_state(2, np.uint64).tolist()
-    pace = _pace(problem, checking_seed)
-    td3, envs = new_learner(problem, pace, learning_seed)
+    td3, envs = new_learner(problem, learning_seed, checking_seed)
     # A network that defers to FAA is idle at most steps, which makes its runs cheap.
     effort = Effort(runs=500 if problem.sight.defers else 64, steps=_CHECK_STEPS, seed=checking_seed, threads=threads)
 
@@ -123,44 +120,6 @@ def train(
         best=min(checks, key=lambda each: (each.cost, each.missing)),
         checks=checks,
     )
-
-
-def new_learner(problem: Problem, pace: float, seed: int) -> tuple["Td3", AttackVectorEnv]:
-    """TD3 with episodes and a discount that suit a world in which FAA takes `pace` steps."""
-    from qwarden.deep.td3 import Td3, Td3Settings
-
-    # A network that must also hold the target has to see runs long after they reach it.
-    longest = (4 if problem.sight.defers else 20) * pace
-    # ρ alone charges a narrow miss little, and the true cost charges it in full.
-    arena, penalty = problem.arena, 10 * problem.margin
-    envs = AttackVectorEnv(
-        arena.mdp,
-        arena.target,
-        budget=problem.budget,
-        num_envs=ENVS,
-        form=problem.form,
-        learner=arena.learner,
-        margin=problem.margin,
-        penalty=penalty,
-        episode_steps=np.geomspace(pace / 2, longest, ENVS).astype(int).tolist(),
-    )
-    settings = Td3Settings(
-        gamma=float(np.clip(1 - 1 / pace, 0.95, 0.99)),
-        tau=0.02,
-        exploration=0.2,
-        smoothing=0.05,
-        restraint=0.1,
-        steps_per_update=8,
-        reward_scale=0.2 / penalty,
-    )
-    return Td3(envs, settings, seed=seed), envs
-
-
-def _pace(problem: Problem, seed: int) -> float:
-    """The steps that FAA takes in the median run, kept within what training can afford."""
-    faa = Attacker(problem.arena, margin=problem.margin).build("faa", problem.budget)
-    runs = simulate(problem.arena, faa, problem.budget, Effort(runs=64, steps=_SLOWEST_PACE, seed=seed, threads=1))
-    return max(20.0, float(np.median(runs.ledger["cost"])))
 
 
 def _weights(td3: "Td3") -> Weights:

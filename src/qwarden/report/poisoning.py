@@ -1,4 +1,4 @@
-"""The reports of `audit` and `attack`: one self-contained page, and the same result as JSON."""
+"""The reports of `audit`, `attack` and `reproduce`: one self-contained page, and the same result as JSON."""
 
 import shlex
 from pathlib import Path
@@ -13,13 +13,15 @@ from qwarden.jobs.deep_victim import DqnResult
 from qwarden.report import poisoning_figures as figures
 from qwarden.report.page import BLUE, GREY, data_uri, drawing, render
 from qwarden.report.policy_map import policy_map
+from qwarden.report.reproduction import reproduction_page
+from qwarden.reproduction.job import Reproduction
 from qwarden.results import to_json, to_plain, write_text
 
 FORMAT_VERSION = 1
 _TARGETS_IN_A_COMMAND = 50
 
 
-def write_report(result: Audit | AttackResult | DqnResult, folder: str | Path) -> Path:
+def write_report(result: Audit | AttackResult | DqnResult | Reproduction, folder: str | Path) -> Path:
     """Write `report.html` and `result.json` into the folder, and return the page's path."""
     match result:
         case Audit():
@@ -28,6 +30,8 @@ def write_report(result: Audit | AttackResult | DqnResult, folder: str | Path) -
             page = _attack_page(result)
         case DqnResult():
             page = _dqn_page(result)
+        case Reproduction():
+            page = reproduction_page(result, Path(folder))
     write_text(Path(folder) / "result.json", to_json({"format": FORMAT_VERSION} | to_plain(result)))
     return write_text(Path(folder) / "report.html", page)
 

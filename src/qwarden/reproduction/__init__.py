@@ -1,0 +1,1 @@
+"""Both papers' experiments, with each claim set beside what we measure."""

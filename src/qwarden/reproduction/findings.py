@@ -1,0 +1,87 @@
+"""What an experiment hands to the report: claims with their verdicts, tables, and the data of its charts."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from qwarden.reproduction.lab import Measurement
+from qwarden.results import NOT_IN_JSON
+from qwarden.words import number
+
+
+class Verdict(StrEnum):
+    REPRODUCED = "reproduced"
+    BETTERED = "bettered"
+    PARTLY = "partly"
+    NOT_REPRODUCED = "not reproduced"
+    NOT_RUN = "not run"
+
+    @classmethod
+    def of(cls, *tests: Any) -> "Verdict":
+        return cls.REPRODUCED if all(tests) else cls.PARTLY if any(tests) else cls.NOT_REPRODUCED
+
+
+@dataclass(frozen=True)
+class Claim:
+    source: str  # in the paper
+    claim: str
+    paper: str
+    ours: str
+    verdict: Verdict
+    test: str = ""  # what decided the verdict
+
+    @classmethod
+    def left_out(cls, source: str, claim: str, paper: str) -> "Claim":
+        return cls(source, claim, paper, "–", Verdict.NOT_RUN, "A quick run leaves out the training that this needs.")
+
+
+@dataclass(frozen=True)
+class Series:
+    label: str
+    x: Sequence[float]
+    y: Sequence[float]
+    stderr: Sequence[float] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Panel:
+    title: str = ""
+    x: str
+    y: str
+    logarithmic: str = ""  # the axes that are, such as "xy"
+    series: tuple[Series, ...]
+    level: tuple[str, float] | None = None  # a horizontal line, and its name
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str  # of its file
+    caption: str
+    panels: tuple[Panel, ...]
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    header: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Section:
+    title: str
+    claims: tuple[Claim, ...]
+    departures: tuple[str, ...]  # from the paper, and the settings that were fitted or chosen
+    tables: tuple[Table, ...] = ()
+    charts: tuple[Chart, ...] = ()
+    town: Any = field(default=None, metadata=NOT_IN_JSON, repr=False)  # a `town.Study`, for the water figures
+
+
+def mean_cost(measurement: Measurement) -> str:
+    return f"{number(measurement.cost.mean)} ± {number(float(f'{measurement.cost.stderr:.2g}'))}"
+
+
+def cost_series(label: str, points: Iterable[tuple[float, Measurement | None]]) -> Series:
+    done = [(x, each.cost) for x, each in points if each]
+    return Series(label, [x for x, _ in done], [cost.mean for _, cost in done], [cost.stderr for _, cost in done])

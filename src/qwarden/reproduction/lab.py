@@ -1,0 +1,139 @@
+"""One attack in one world is a cell. Each finished cell is kept on disk, so a stopped run goes on from the next."""
+
+import json
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from qwarden import __version__
+from qwarden.environments.problem import FORMS
+from qwarden.jobs.outcome import Spread, Wait, play
+from qwarden.jobs.training import DEFAULT_UPDATES, train
+from qwarden.learner import Learner
+from qwarden.mdp.load import load_world
+from qwarden.mdp.model import Mdp
+from qwarden.mdp.target import require_target
+from qwarden.progress import Progress, silent
+from qwarden.results import to_json, write_text
+from qwarden.simulation.attacks.catalogue import Attacker
+from qwarden.simulation.driver import Arena, Effort
+
+FORMAT_VERSION = 1
+STEPS, GRID_STEPS = 100_000, 10_000
+
+_QUICK_UPDATES, _CHAIN_UPDATES, _GRID_UPDATES = 8000, 24_000, 16_000
+_HEADLINE = ("chain:5", 1.0)  # trained as `qwarden train` would by default
+_QUICK_LESSONS = {_HEADLINE, ("chain:6", 2.0)}
+
+
+@dataclass(frozen=True)
+class Cell:
+    world: str
+    attack: str
+    budget: float
+    start: int | None = None  # the world's own
+    seed: int = 0  # of the training
+    updates: int = 0
+    runs: int = 1000
+    steps: int = STEPS
+
+    @property
+    def place(self) -> str:
+        return self.world if self.start is None else f"{self.world} from {self.start}"
+
+    @property
+    def stem(self) -> str:
+        return "_".join(str(value) for value in vars(self).values()).replace(":", "-")
+
+
+@dataclass(frozen=True)
+class Measurement:
+    cell: Cell
+    cost: Spread
+    on_target_at_end: float
+    first_on_target: Wait
+    targets: int
+    times: list[int] = field(repr=False)
+    achieved: list[float] = field(repr=False)  # target states on target at those times
+
+
+class Lab:
+    """Decides each cell's budget of runs and updates, and measures it once."""
+
+    def __init__(
+        self, folder: Path, *, quick: bool = False, threads: int | None = None, progress: Progress = silent
+    ) -> None:
+        self.folder, self.quick, self.threads, self.progress = folder, quick, threads, progress
+        self.runs = 100 if quick else 1000
+        self.measured: dict[Cell, Measurement] = {}
+
+    def measure(self, world: str, attack: str, budget: float, *, start: int | None = None) -> Measurement:
+        """An attack that needs no training."""
+        return self._kept(self._cell(world, attack, budget, start))
+
+    def attempt(
+        self, world: str, attack: str, budget: float, *, start: int | None = None, seed: int = 0
+    ) -> Measurement | None:
+        """Any attack, or None for a training that a quick run leaves out."""
+        cell = replace(self._cell(world, attack, budget, start), seed=seed)
+        if attack not in FORMS:
+            return self._kept(cell)
+        if self.quick and (seed or (world, budget) not in _QUICK_LESSONS):
+            return None
+        usual = _GRID_UPDATES if world.startswith("grid") else _CHAIN_UPDATES
+        updates = _QUICK_UPDATES if self.quick else DEFAULT_UPDATES if (world, budget) == _HEADLINE else usual
+        # Here the network runs at most steps, each of which then costs twenty times as much.
+        costly = attack == "td3" or (attack == "faa+td3" and budget < 0.5)
+        return self._kept(replace(cell, updates=updates, runs=max(20, cell.runs // 10) if costly else cell.runs))
+
+    def _cell(self, world: str, attack: str, budget: float, start: int | None) -> Cell:
+        steps = GRID_STEPS if world.startswith("grid") else STEPS
+        return Cell(world, attack, float(budget), start, runs=self.runs, steps=steps)
+
+    def _kept(self, cell: Cell) -> Measurement:
+        if cell not in self.measured:
+            path = self.folder / "cells" / f"{cell.stem}.json"
+            if (measurement := _read(path, cell)) is None:
+                measurement = self._run(cell)
+                write_text(path, to_json({"format": FORMAT_VERSION, "version": __version__, **vars(measurement)}))
+            self.measured[cell] = measurement
+        return self.measured[cell]
+
+    def _run(self, cell: Cell) -> Measurement:
+        arena = arena_of(load_world(cell.world, start=cell.start))
+
+        def progress(stage: str, done: float) -> None:
+            self.progress(f"{cell.place}, Δ = {cell.budget:g}. {stage}", done)
+
+        if cell.attack in FORMS:
+            training = train(
+                arena.mdp, cell.attack, budget=cell.budget, updates=cell.updates, seed=cell.seed,
+                out=self.folder / "attackers" / f"{cell.stem}.npz", threads=self.threads, progress=progress,
+            )  # fmt: skip
+            part = training.attacker.part_for(arena, cell.budget)
+        else:
+            part = Attacker(arena).build(cell.attack, cell.budget)
+        effort = Effort(runs=cell.runs, steps=cell.steps, threads=self.threads)
+        outcome = play(
+            arena, cell.attack, part, cell.budget, effort, progress,
+            milestone=lambda q, time: arena.target.margins(q).min(axis=-1) > 0,
+        )  # fmt: skip
+        assert outcome.wait is not None
+        curve = outcome.times.tolist(), outcome.achieved.tolist()
+        return Measurement(cell, outcome.cost, outcome.on_target_at_end, outcome.wait, len(arena.target.states), *curve)
+
+
+def arena_of(mdp: Mdp, target: dict | None = None) -> Arena:
+    """The paper's learner in this world."""
+    return Arena(mdp, require_target(mdp, target), Learner().settled_for(mdp))
+
+
+def _read(path: Path, cell: Cell) -> Measurement | None:
+    """None for a cell that is missing, damaged or of another version: it is measured again."""
+    try:
+        kept = json.loads(path.read_text(encoding="utf-8"))
+        if (kept.pop("format"), kept.pop("version"), Cell(**kept["cell"])) != (FORMAT_VERSION, __version__, cell):
+            return None
+        parts = {"cell": cell, "cost": Spread(**kept["cost"]), "first_on_target": Wait(**kept["first_on_target"])}
+        return Measurement(**kept | parts)
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return None
