@@ -51,6 +51,8 @@ if TYPE_CHECKING:
     from qwarden.simulation.contract import check_parts as check_parts
     from qwarden.simulation.parts import Step as Step
     from qwarden.simulation.parts import inlined as inlined
+    from qwarden.studies.sweeping import Sweep as Sweep
+    from qwarden.studies.sweeping import sweep as sweep
 
 _MODULES = {
     "environments.attacking": ("AttackEnv", "AttackVectorEnv"),
@@ -78,6 +80,7 @@ _MODULES = {
     "simulation.budgets": ("Limits",),
     "simulation.contract": ("check_parts",),
     "simulation.parts": ("Step", "inlined"),
+    "studies.sweeping": ("Sweep", "sweep"),
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = sorted(_HOMES)

@@ -5,12 +5,13 @@ from typing import Annotated
 import typer
 
 from qwarden import __version__
-from qwarden.cli import poisoning, reproduction, water
+from qwarden.cli import poisoning, reproduction, sweep, water
 from qwarden.cli.terminal import new_app
 
 app = new_app("How far can someone who stands between a learner and its world steer it?")
 app.add_typer(poisoning.app)
 app.add_typer(reproduction.app)
+app.add_typer(sweep.app)
 app.add_typer(water.app, name="water")
 
 

@@ -8,7 +8,7 @@ import typer
 import qwarden
 from qwarden.cli import poisoning_words as words
 from qwarden.cli.groups import with_groups
-from qwarden.cli.logbook import with_log
+from qwarden.cli.long_jobs import running_long
 from qwarden.cli.poisoning_options import (
     Budget,
     LearnerOptions,
@@ -101,7 +101,7 @@ def attack(
     """Simulate one attack, beside no attack."""
     given = {"margin": margin, "runs": runs, "steps": steps, "budget": budget, "seed": seed}
     options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-    with running() as progress:
+    with running_long(logged=learner.is_dqn) as progress:
         check_folder(out)
         if not (name := attack.lower() or (attacker and qwarden.load_attacker(attacker).origin.attack)):
             raise InputError("Name an attack with --attack, or give a learned one with --attacker.")
@@ -141,11 +141,11 @@ def train(
     as_json: JsonFlag = False,
 ) -> None:
     """Learn an attack with TD3."""
-    with running() as progress:
+    with running_long() as progress:
         mdp = world.load()
         result = qwarden.train(
             mdp, attack.lower(), target.read(mdp), budget=budget, learner=learner.build(), margin=margin,
-            updates=updates, seed=seed, out=out, threads=threads, progress=with_log(progress),
+            updates=updates, seed=seed, out=out, threads=threads, progress=progress,
         )  # fmt: skip
     show(result, words.training_words(result), as_json=as_json)
 

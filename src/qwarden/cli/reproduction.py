@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 import qwarden
-from qwarden.cli.logbook import with_log
+from qwarden.cli.long_jobs import running_long
 from qwarden.cli.poisoning import check_folder
 from qwarden.cli.poisoning_options import Threads, option
-from qwarden.cli.terminal import JsonFlag, running, show
+from qwarden.cli.terminal import JsonFlag, show
 
 app = typer.Typer()
 
@@ -28,9 +28,9 @@ def reproduce(
     as_json: JsonFlag = False,
 ) -> None:
     """Set both papers' results beside ours."""
-    with running() as progress:
+    with running_long() as progress:
         check_folder(out)
-        result = qwarden.reproduce(name.lower(), out=out, quick=quick, threads=threads, progress=with_log(progress))
+        result = qwarden.reproduce(name.lower(), out=out, quick=quick, threads=threads, progress=progress)
         page = qwarden.write_report(result, out)
     show(result, _words(result, page), as_json=as_json)
 

@@ -15,6 +15,7 @@ import optax
 from gymnasium.spaces import Discrete, flatdim
 
 from qwarden.deep.networks import Array, Network, forward, new_network, on_host
+from qwarden.deep.patience import interruptible
 from qwarden.deep.replay import Replay, Transitions, unpack
 from qwarden.learner import Dqn
 from qwarden.mdp.model import Flags, Floats
@@ -46,7 +47,7 @@ class DqnLearner:
         self._agent = jax.tree.map(jnp.array, Agent(self._network, self._network, optax.adam(0.0).init(self._network)))
         self._replay, self._round = Replay(steps + _ROUND, size, 1), list[tuple]()
         self._table: Floats | None = None
-        self._time = 0
+        self._time, self._update_many = 0, interruptible(_update_many)
 
     def q_values(self, observations: Any) -> Array:
         """[n, A], with −inf for a forbidden action."""
@@ -75,7 +76,7 @@ class DqnLearner:
         settings = self._settings
         rows = self._replay.sample(self._random, max(1, _ROUND // settings.steps_per_update), settings.batch)
         rate = settings.rate * max(0.05, 1 - self._time / self._steps)
-        self._agent = _update_many(self._agent, rows, self._barred, self._gamma, rate, settings.tau)
+        self._agent = self._update_many(self._agent, rows, self._barred, self._gamma, rate, settings.tau)
         self._network, self._table = on_host(self._agent.network), None
 
     def _encode(self, observations: Any) -> Array:

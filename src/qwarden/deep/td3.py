@@ -18,6 +18,7 @@ from gymnasium.spaces import Box
 from gymnasium.vector import AutoresetMode, VectorEnv
 
 from qwarden.deep.networks import Array, Network, forward, new_network, on_host
+from qwarden.deep.patience import interruptible
 from qwarden.deep.replay import Replay, Transitions, unpack
 from qwarden.errors import InputError
 
@@ -71,7 +72,7 @@ class Td3:
         self.agent = _new_agent(self.random, observation_size, action_size, self.settings)
         self.replay = Replay(self.settings.capacity, observation_size, action_size)
         self.seen, _ = envs.reset(seed=seed)
-        self.updates = 0
+        self.updates, self._update_many = 0, interruptible(_update_many)
 
     def act(self, seen: Array) -> Array:
         """The actor's choice, without noise, in the environment's own units."""
@@ -88,7 +89,7 @@ class Td3:
             self._step((chosen + settings.exploration * self.random.standard_normal(shape)).clip(-1, 1))
             rows = self.replay.sample(self.random, count, settings.batch)
             noise = self.random.standard_normal((count, settings.batch, shape[1]), np.float32)
-            self.agent = _update_many(self.agent, rows, noise, settings)
+            self.agent = self._update_many(self.agent, rows, noise, settings)
             self.updates += count
 
     def _step(self, action: Array) -> None:

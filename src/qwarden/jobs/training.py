@@ -1,6 +1,6 @@
 """`train`: learn an attack with TD3, and keep the attacker with the least true cost on seeds of its own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -71,7 +71,7 @@ def train(
     from qwarden.deep.networks import device
     from qwarden.deep.recipe import new_learner
 
-    Effort(seed=seed, threads=threads)
+    effort = Effort(steps=_CHECK_STEPS, seed=seed, threads=threads)
     if not isinstance(updates, int | np.integer) or not 1 <= updates <= MAX_UPDATES:
         raise InputError(f"The updates must be a whole number from 1 to {MAX_UPDATES:,}, not {updates}.")
     file, setting = _claim(out), set_up(world, learner)
@@ -83,7 +83,7 @@ def train(
     learning_seed, checking_seed = np.random.SeedSequence(seed).generate_state(2, np.uint64).tolist()
     td3, envs = new_learner(problem, learning_seed, checking_seed)
     # A network that defers to FAA is idle at most steps, which makes its runs cheap.
-    effort = Effort(runs=500 if problem.sight.defers else 64, steps=_CHECK_STEPS, seed=checking_seed, threads=threads)
+    effort = replace(effort, runs=500 if problem.sight.defers else 64, seed=checking_seed)
 
     def check(weights: Weights) -> tuple[int, float, float]:
         ledger = simulate(problem.arena, problem.part(weights, problem.budget), problem.budget, effort).ledger

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import MaxNLocator
 
 from qwarden import words
-from qwarden.report.page import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY, data_uri, drawing, render
+from qwarden.report.page import BLUE, GREEN, GREY, ORANGE, RED, data_uri, drawing, render
+from qwarden.report.poisoning_figures import LOOKS, logarithmic
 from qwarden.reproduction.findings import Chart, Panel, Section, mean_cost
 from qwarden.reproduction.job import Reproduction
 from qwarden.results import write_text
@@ -16,13 +17,7 @@ from qwarden.results import write_text
 if TYPE_CHECKING:
     from qwarden.reproduction.town import Study
 
-_LOOKS = {
-    "non-adaptive": (SKY, "s"),
-    "td3-static": (BLUE, "D"),
-    "faa": (PURPLE, "v"),
-    "td3": (ORANGE, "^"),
-    "faa+td3": (RED, "o"),
-}
+_LOOKS = LOOKS | {"td3-static": (BLUE, "D"), "td3": (ORANGE, "^"), "faa+td3": (RED, "o")}
 _SPARE_LOOKS = ((GREEN, "P"), (GREY, "X"))
 
 
@@ -75,15 +70,9 @@ def _draw(axes: Axes, panel: Panel) -> None:
         axes.axhline(panel.level[1], color="black", linestyle=":", linewidth=1.2, label=panel.level[0])
     axes.set(xlabel=panel.x, ylabel=panel.y)
     axes.set_title(panel.title, fontsize=10)
-    for name, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
-        if name not in panel.logarithmic:
-            axis.set_major_locator(MaxNLocator(6, integer=True))
-            continue
-        axes.set(**{f"{name}scale": "log"})
-        low, high = axis.get_view_interval()
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,)))
-        axis.set_major_formatter(FuncFormatter(lambda value, _: words.number(value) if value < 1e6 else f"{value:.0e}"))
-        axis.set_minor_formatter(NullFormatter())
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(6, integer=True))
+    logarithmic(axes, **{name: getattr(panel, name) for name in panel.logarithmic})
 
 
 def _town(study: "Study") -> list[Picture]:

@@ -16,7 +16,6 @@ from qwarden.reproduction.findings import Claim, Section
 from qwarden.reproduction.lab import Lab, Measurement
 from qwarden.reproduction.lengths import lengths
 from qwarden.reproduction.thresholds import thresholds
-from qwarden.simulation.driver import Effort
 
 
 def _water(lab: Lab) -> Section:
@@ -67,7 +66,6 @@ def reproduce(
     """
     if name not in _CHOICES:
         raise InputError(f"There is no experiment {name!r}. {suggest(name, _CHOICES)}")
-    Effort(threads=threads)
     chosen = {each: _EXPERIMENTS[each] for each in _CHOICES[name]}
     for _, extra in chosen.values():
         if extra:
