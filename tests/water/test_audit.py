@@ -12,7 +12,7 @@ from qwarden.errors import InputError
 from qwarden.water.breaks import Breaks
 from qwarden.water.costs import burdens
 from qwarden.water.graph import directed, undirected
-from qwarden.water.tampering.bounds import cost_bound, report_bound
+from qwarden.water.tampering.bounds import LEAST_COST, cost_bound, report_bound
 from qwarden.water.tampering.contest import Contest
 from qwarden.water.tampering.window import Window
 
@@ -44,6 +44,8 @@ def small_case(seed, *, through, repairs):
     sources = [0, 1] if seed % 4 == 0 else [0]
     contest = Contest(graph, sources, 6, cost, rate, 3 if through else None)
     paths = [path for source in sources for path in simple_paths(graph, [source], 6, np.isinf(cost))]
+    # Costs stay positive, so a path that takes in the whole of another can never be the cheapest.
+    paths = [path for path in paths if not any(set(other) < set(path) for other in paths)]
     pays = np.array([np.bincount(path[1:], minlength=places) for path in paths])
     return contest, breaks, pays, np.array([contest.is_won(path) for path in paths])
 
@@ -81,7 +83,7 @@ def contested(cases, **options):
 @pytest.mark.parametrize("through", [False, True])
 def test_reports_equal_brute_force(through, repairs):
     sizes = set()
-    for contest, breaks, pays, wanted in contested(40, through=through, repairs=repairs):
+    for contest, breaks, pays, wanted in contested(60, through=through, repairs=repairs):
         bound = report_bound(contest, contest.graph.nodes, Window.of(breaks, slice(5, 9)), seconds=60)
         tie, win = brute_force(contest, breaks, pays, wanted, reweigh=False)
         assert min(bound.size or np.inf, MOST + 1) == win and bound.proved_least == (bound.size is not None)
@@ -100,15 +102,17 @@ def test_cost_equals_one_linear_program_per_path(through):
         rivals = pays[~wanted]
         for path in pays[wanted]:
             ahead = (path - rivals) * contest.rate
-            limits = [(0, None)] * len(cost) + [(0, most) for most in cost / contest.rate]
+            limits = [(0, None)] * len(cost) + [(0, most) for most in np.maximum(cost - LEAST_COST, 0) / contest.rate]
             least = min(
                 least,
                 linprog(np.ones(2 * len(cost)), np.hstack([ahead, -ahead]), (rivals - path) @ cost, bounds=limits).fun,
             )
         bound = cost_bound(contest, seconds=60)
         assert bound.certain_below <= least + 1e-6
-        if bound.change is not None and not np.isinf(least):
-            assert bound.certain_below == pytest.approx(least, abs=1e-3) == np.abs(bound.change).sum()
+        assert bound.certain_below == pytest.approx(least, abs=1e-3)
+        if bound.change is not None:
+            assert np.abs(bound.change).sum() == pytest.approx(least, abs=1e-3)
+            assert contest.is_won(contest.cheapest(contest.cost + contest.rate * bound.change))
 
 
 def test_the_tolerance_equals_brute_force():

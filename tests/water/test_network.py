@@ -97,20 +97,25 @@ def run_directly(file, closed, folder):
             model.remove_control(name)
     results = wntr.sim.EpanetSimulator(model).run_sim(str(folder / "direct"), convergence_error=True)
     assert not results.link["flowrate"][closed].to_numpy().any()
-    return (results.node[key][model.junction_name_list] for key in ("demand", "pressure"))
+    demand, pressure = (results.node[key][model.junction_name_list] for key in ("demand", "pressure"))
+    return demand, pressure, results.node["pressure"][model.tank_name_list].iloc[-1]
 
 
 @pytest.mark.parametrize(
     ("name", "pipe"), [("Net3", "189"), ("Net3", "330"), ("Net3", "60"), ("ky4", "P-536"), ("L-TOWN", "p227")]
 )
 def test_hydraulics_agree_with_a_direct_run(name, pipe, tmp_path):
-    (wanted, usual), (met, pressure) = (run_directly(public(name), closed, tmp_path) for closed in ([], [pipe]))
+    (wanted, usual, usual_levels), (met, pressure, levels) = (
+        run_directly(public(name), closed, tmp_path) for closed in ([], [pipe])
+    )
     check = checked(read_network(public(name)), pipe)
     low = pressure.min()[(pressure.min() < 14) & (usual.min() >= 14)]
     assert check.demand_lost == pytest.approx((1 - met.sum(axis=1) / wanted.sum(axis=1)).max(), abs=1e-5)
     assert check.low_pressure == pytest.approx(low.to_dict(), abs=1e-3)
+    drops = (usual_levels - levels)[usual_levels - levels > 1]
+    assert check.tanks_drawn_down == pytest.approx(drops.to_dict(), abs=1e-3)
     if pipe == "189":
-        assert check.outcome == "loss" and check.demand_lost > 0.03
+        assert check.outcome == "loss" and check.day_lost == pytest.approx(0.036, abs=0.002)
 
 
 @pytest.mark.parametrize("name", PUBLIC)
@@ -182,9 +187,7 @@ def test_a_closure_for_a_leak_is_held_back_if_it_harms_others(small):
     log = "date,pipe,status\n2020-01-01,cé,open\n2020-01-01,bc,open\n"
     assert [held.why for held in water.plan(small(log), destination="A").held_back] == ["closing it would cut off É"]
     narrow = water.plan(small(log, SMALL.replace("400 200", "400 25")), destination="A")
-    assert (
-        not narrow.isolate and "leave C under the minimum pressure" in narrow.held_back[0].why + narrow.held_back[1].why
-    )
+    assert not narrow.isolate and "leave É, C under the minimum pressure" in narrow.held_back[0].why
 
 
 def test_records_name_a_pipe_or_are_snapped(small):

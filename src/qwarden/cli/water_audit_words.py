@@ -31,12 +31,13 @@ def _exposure(exposure: Exposure) -> Iterator[str]:
     elif exposure.certain_below_cost is None:
         yield "  No change to the costs can do it, and so no number of reports."
     else:
-        enough = f" More than {at_least(exposure.enough_cost)} is enough." if exposure.enough_cost is not None else ""
+        enough = f" {at_least(exposure.enough_cost)} is enough." if exposure.enough_cost is not None else ""
         yield f"  Cost     Certain to fail below a total change of {at_most(exposure.certain_below_cost)}.{enough}"
         if exposure.certain_below_reports is None:
             yield "  Reports  No number of them can do it."
         else:
-            yield f"  Reports  Certain to fail with fewer than {exposure.certain_below_reports:,}."
+            fewest = exposure.certain_below_reports
+            yield f"  Reports  {f'Certain to fail with fewer than {fewest:,}.' if fewest > 1 else 'One may be enough.'}"
             yield from _attack(exposure.attack)
     yield f"  {'What marks buy':<33}{'certain below':>14}{'attack found':>14}"
     for marks, standing in exposure.marks_buy.items():

@@ -9,13 +9,15 @@ def check_words(check: Check | None) -> str:
         return "The hydraulics were not checked."
     if check.outcome is Outcome.UNKNOWN:
         return f"Effect UNKNOWN: {check.why_unknown}."
+    drops = [f"{tank} by {drop:.1f} m" for tank, drop in (check.tanks_drawn_down or {}).items()]
+    tanks = f" Tanks end the day lower: {some(drops, 3)}." if drops else ""
     if check.outcome is Outcome.NO_LOSS:
-        return "Loses under 0.01% of demand, and puts no junction newly under the minimum pressure."
+        return f"No loss of demand or of the minimum pressure in 24 hours.{tanks}"
     low = list(check.low_pressure or ())
     pressure = (
         f"Newly under the minimum pressure: {some(low)}" if low else "No junction newly under the minimum pressure"
     )
     return (
         f"Loses {check.demand_lost:.2%} of demand at the worst (hour {check.worst_hour:.3g}), "
-        f"and {check.day_lost_m3:,.0f} m³ in the day. {pressure}."
+        f"and {check.day_lost_m3:,.0f} m³ in the day. {pressure}.{tanks}"
     )

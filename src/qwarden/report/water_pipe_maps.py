@@ -37,7 +37,7 @@ class PipeAtlas(Sheet):
         plan = self._plan
         low = list(plan.hydraulics.low_pressure or ()) if plan.hydraulics else []
         symbols: tuple[tuple[str, Sequence[str], str, str, int], ...] = (
-            ("Newly under pressure", low, "v", ORANGE, 6),
+            ("Newly low pressure", low, "v", ORANGE, 6),
             ("Cut off", plan.cut_off, "x", GREY, 6),
             ("Open or recent leak", self._leaking, "o", PURPLE, 14),
             ("Marked safe", plan.safe, "P", GREEN, 10),

@@ -59,7 +59,7 @@ class Exposure:
 
     already: bool = False  # the route goes through that place as it is
     certain_below_cost: float | None  # the changes to the costs, added up without their signs
-    enough_cost: float | None  # anything above this will do it
+    enough_cost: float | None  # the least total that was found to do it
     cost_changes: dict[str, float]  # that add up to `enough_cost`
     certain_below_reports: int | None
     attack: Attack | None
@@ -124,7 +124,7 @@ def audit(
         route_cost=advice.route_cost,
         window_reports=len(auditor.window.place),
         window_room=settings.window - len(auditor.window.place),
-        tolerance=diversion.tolerance() if np.isfinite(diversion.gap) else None,
+        tolerance=_finite(diversion.tolerance()),
         divert=auditor.exposure(diversion),
         through_zone=None if lure is None else layout.names[lure],
         through=None if lure is None else auditor.exposure(replace(diversion, through=lure)),
@@ -155,7 +155,7 @@ class _Auditor:
         moved = [] if cost.change is None else np.flatnonzero(np.abs(cost.change) > 1e-9).tolist()
         return Exposure(
             already=already,
-            certain_below_cost=cost.certain_below if np.isfinite(cost.certain_below) else None,
+            certain_below_cost=_finite(cost.certain_below),
             enough_cost=None if cost.change is None else float(np.abs(cost.change).sum()),
             cost_changes={} if cost.change is None else {self.layout.names[p]: float(cost.change[p]) for p in moved},
             certain_below_reports=_standing(reports).certain_below_reports,
@@ -197,6 +197,10 @@ class _Auditor:
         if self.pipeline.router.operator is Operator.SHAPING and (vouched != verdicts).any():
             rows["the route marked safe as well"] = self._reports(self.contest(vouched, contest.through))
         return {marks: _standing(bound) for marks, bound in rows.items()}
+
+
+def _finite(bound: float) -> float | None:
+    return bound if np.isfinite(bound) else None
 
 
 def _standing(bound: ReportBound) -> Standing:

@@ -4,6 +4,7 @@ Costs and closures belong to links, so a border (two links) and a one-way pipe (
 """
 
 from collections.abc import Sequence
+from heapq import heappop, heappush
 from typing import NamedTuple
 
 import numpy as np
@@ -74,13 +75,11 @@ class PathFinder:
     def __init__(self, graph: Graph, destination: int) -> None:
         self.graph = graph
         self.destination = destination
-        # Sweeping outwards from the destination settles most links in the first pass.
-        hops = _sweep(graph, np.ones(len(graph.head)), destination, np.arange(len(graph.head)))
-        self._order = np.argsort(hops, kind="stable")
+        self._backwards = directed(graph.nodes, np.column_stack([graph.head, graph.tail]))
 
     def exact_q(self, cost: np.ndarray) -> np.ndarray:
         """The fixed point of Q(i,j) = cost(i,j) + min Q(j,·); infinite where a link cannot lead there."""
-        return _sweep(self.graph, cost, self.destination, self._order)
+        return _sweep(self._backwards, cost, self.destination)
 
     def greedy(self, q: np.ndarray, sources: Sequence[int]) -> np.ndarray | None:
         """The links of the walk that follows the least Q from the best source; None if it loops or ends short."""
@@ -92,20 +91,24 @@ class PathFinder:
 
 
 @njit(cache=True)
-def _sweep(graph: Graph, cost: np.ndarray, destination: int, order: np.ndarray) -> np.ndarray:
-    # Starting from above, values only fall. From below they would creep up around every cycle.
+def _sweep(backwards: Graph, cost: np.ndarray, destination: int) -> np.ndarray:
+    """Updating the links into the nearest node first, as Dijkstra does, settles each in one update."""
+    first, tail, origin = backwards.first, backwards.head, backwards.origin
     q = np.full(len(cost), np.inf)
-    to_go = np.full(len(graph.first) - 1, np.inf)
+    to_go = np.full(len(first) - 1, np.inf)
     to_go[destination] = 0.0
-    changed = True
-    while changed:
-        changed = False
-        for link in order:
-            tail = graph.tail[link]
-            if tail != destination:
-                q[link] = cost[link] + to_go[graph.head[link]]
-                if q[link] < to_go[tail]:
-                    to_go[tail], changed = q[link], True
+    waiting = [(0.0, destination)]
+    while waiting:
+        distance, node = heappop(waiting)
+        if distance > to_go[node]:
+            continue
+        for entering in range(first[node], first[node + 1]):
+            link, before = origin[entering], tail[entering]
+            if before != destination:
+                q[link] = cost[link] + distance
+                if q[link] < to_go[before]:
+                    to_go[before] = q[link]
+                    heappush(waiting, (q[link], before))
     return q
 
 

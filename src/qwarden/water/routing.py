@@ -2,7 +2,7 @@
 
 Probing alone does not find the cheapest route: RR stays 0 until a cost is seen to fall, so a link
 that has become cheap is never tried. After the epochs, the Q update is therefore swept over every
-link until nothing changes, which makes the route exact.
+link, outwards from the destination, which makes the route exact.
 """
 
 from collections.abc import Sequence

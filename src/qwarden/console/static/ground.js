@@ -2,9 +2,9 @@
 // and a mark draws none of it.
 
 const ZONE_SHADES = ["#faf6ea", "#f4e8c8", "#e9d09c", "#d8b06c", "#bf8a43"];
-const PIPE_SHADES = ["#b4bcc5", "#b9ab8c", "#c09a4e", "#a9701f", "#7a4406"];
+const PIPE_SHADES = ["#98a2ad", "#a89a78", "#b88f3e", "#a9701f", "#7a4406"];
 const QUANTILES = [0.5, 0.75, 0.9, 0.97];
-const NODES_SHOWN = 10; // once a typical pipe is this many pixels long
+const ROOMY = 14; // nodes are shown once a typical pipe is this many pixels long
 
 export const Ground = L.GridLayer.extend({
   initialize(places) {
@@ -58,11 +58,11 @@ export const Ground = L.GridLayer.extend({
       return;
     }
     const nodes = shown.filter((place) => places.canEndRoute(place));
-    const crowded = this.typicalLength * scale < NODES_SHOWN;
+    const crowded = this.typicalLength * scale < ROOMY;
     PIPE_SHADES.forEach((shade, grade) => {
       pen.beginPath();
       for (const place of shown) if ((this.grades[place] ?? 0) === grade) places.paths[place].forEach(trace);
-      Object.assign(pen, { strokeStyle: shade, lineWidth: crowded ? 1 + grade * 0.25 : 1.5 + grade * 0.6 });
+      Object.assign(pen, { strokeStyle: shade, lineWidth: crowded ? 1 + grade * 0.3 : 2.2 + grade * 0.6 });
       pen.stroke();
     });
     pen.fillStyle = "#55606e";

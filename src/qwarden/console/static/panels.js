@@ -69,8 +69,10 @@ function checkWords(check, checking, lead = "") {
   const box = (kind, headline, rest) => element("p", { className: `check ${kind}` }, lead, strong(headline), rest);
   if (!check) return box("pending", checking ? "Checking the hydraulics…" : "Hydraulics not checked.");
   if (check.outcome === "unknown") return box("unknown", "Effect unknown: ", `${check.why_unknown}.`);
-  if (check.outcome === "no loss") return box("", "", "No loss of demand or pressure.");
+  const drops = Object.entries(check.tanks_drawn_down).map(([tank, drop]) => `${tank} by ${drop.toFixed(1)} m`);
+  const tanks = drops.length ? ` Tanks end the day lower: ${some(drops, 3)}.` : "";
+  if (check.outcome === "no loss") return box("", "", `No loss in 24 hours.${tanks}`);
   const low = Object.keys(check.low_pressure);
   const pressure = low.length ? ` ${counted(low.length, "junction")} newly under the minimum pressure: ${some(low, 3)}.` : "";
-  return box("loss", `Loses ${(100 * check.demand_lost).toFixed(2)}% of demand`, ` at the worst.${pressure}`);
+  return box("loss", `Loses ${(100 * check.demand_lost).toFixed(2)}% of demand`, ` at the worst.${pressure}${tanks}`);
 }

@@ -33,6 +33,7 @@ class Day:
     demand: np.ndarray  # (times, junctions) that was met
     pressure: np.ndarray  # (times, junctions)
     flow: np.ndarray  # (times, links)
+    last_level: np.ndarray  # (tanks,) at the end of the day
 
 
 class Engine:
@@ -57,6 +58,7 @@ class Engine:
             self._lines = list(_needed_lines(file.read_text(encoding="utf-8")))
         self._closing = _closing_edits(self._lines)
         self._junctions, self._nodes, self._links = model.num_junctions, model.num_nodes, model.num_links
+        self._tanks = model.num_tanks
         self._flow_unit, self._pressure_unit = units.factor, to_si(units, 1.0, HydParam.Pressure) / unit
 
     def run(self, closed: Collection[str]) -> Day:
@@ -79,10 +81,12 @@ class Engine:
         values = np.fromfile(results, np.float32, times * width, offset=start).reshape(times, width)
         if not np.isfinite(values[:, : 3 * self._nodes]).all():
             raise UnsolvedError("EPANET's results are not finite")
+        pressure = values[:, 2 * self._nodes : 3 * self._nodes] * self._pressure_unit
         return Day(
             hours=np.arange(times) * self._step / HOUR,
             demand=values[:, : self._junctions] * self._flow_unit,
-            pressure=values[:, 2 * self._nodes :][:, : self._junctions] * self._pressure_unit,
+            pressure=pressure[:, : self._junctions],
+            last_level=pressure[-1, self._nodes - self._tanks :],
             flow=values[:, 4 * self._nodes :][:, : self._links] * self._flow_unit,
         )
 

@@ -13,6 +13,7 @@ from qwarden.water.pipes.epanet import HOUR, Day, Engine, UnsolvedError
 
 _TRICKLE = 1e-6  # m³/s, the most that a closed link may carry
 _NOISE = 1e-4  # the share of demand by which two solutions of one network can differ
+_DRAWN_DOWN = 1.0  # m
 _ENGINE_IN_USE = Lock()  # EPANET's parser is not safe across threads
 
 
@@ -33,6 +34,7 @@ class Check:
     day_lost: float | None = None  # the share of the whole day's demand
     day_lost_m3: float | None = None
     low_pressure: dict[str, float] | None = None  # junctions newly under the minimum, with their lowest pressure in m
+    tanks_drawn_down: dict[str, float] | None = None  # by so many m at the day's end; longer may be worse
 
 
 class Hydraulics:
@@ -88,6 +90,7 @@ class Hydraulics:
         volume, lost = (np.trapezoid(flow, day.hours * HOUR) for flow in (wanted, np.maximum(wanted - met, 0)))
         lowest = day.pressure.min(axis=0)
         newly_low = np.flatnonzero((lowest < self.min_pressure) & (usual.pressure.min(axis=0) >= self.min_pressure))
+        drops = zip(self._model.tank_name_list, (usual.last_level - day.last_level).tolist(), strict=True)
         return Check(
             Outcome.LOSS if len(newly_low) or share.max() > _NOISE else Outcome.NO_LOSS,
             demand_lost=float(share.max()),
@@ -95,4 +98,5 @@ class Hydraulics:
             day_lost=float(lost / volume),
             day_lost_m3=float(lost),
             low_pressure={self._junction_ids[n]: float(lowest[n]) for n in sorted(newly_low, key=lowest.__getitem__)},
+            tanks_drawn_down={tank: drop for tank, drop in drops if drop > _DRAWN_DOWN},
         )

@@ -8,6 +8,7 @@ from qwarden.water.tampering.contest import OUTRIGHT, Contest, length
 from qwarden.water.tampering.program import Levers, least_attack
 from qwarden.water.tampering.window import Window
 
+LEAST_COST = 1e-4  # to which an attacker can lower a cost. At 0, any detour could tie
 _ROUNDING = 1e-6
 
 
@@ -44,12 +45,13 @@ def cost_bound(contest: Contest, seconds: float) -> CostBound:
     places = np.flatnonzero(movable)
     rate = contest.rate[places]
     levers = Levers.at(places, rate, most=np.inf, whole=False).joined(
-        Levers.at(places, -rate, most=contest.cost[places] / rate, whole=False)
+        Levers.at(places, -rate, most=np.maximum(contest.cost[places] - LEAST_COST, 0) / rate, whole=False)
     )
-    answer = least_attack(contest, levers, margin=0.0, enough=enough, seconds=seconds)
-    if answer.pulls is not None and answer.pulls.sum() < enough:
-        change = levers.change(answer.pulls, contest.graph.nodes) / contest.rate
-    return CostBound(max(contest.gap, answer.at_least - _ROUNDING), change)
+    pulls = least_attack(contest, levers, margin=OUTRIGHT, enough=enough, seconds=seconds).pulls
+    if pulls is not None and pulls.sum() < enough and _wins(contest, levers, pulls):
+        change, enough = levers.change(pulls, contest.graph.nodes) / contest.rate, pulls.sum()
+    proved = least_attack(contest, levers, margin=0.0, enough=enough, seconds=seconds).at_least
+    return CostBound(max(contest.gap, proved - _ROUNDING), change)
 
 
 def report_bound(contest: Contest, sites: int, window: Window, seconds: float) -> ReportBound:

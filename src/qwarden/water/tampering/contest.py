@@ -77,6 +77,8 @@ class Contest:
 
     def tolerance(self) -> float:
         """The route stands while every cost stays positive and moves by less than this, all of them at once."""
+        if np.isinf(self.gap):
+            return np.inf
         push = -self.rate * (self.cost > 0)
         push[list(self.route)] *= -1
         low, high = 0.0, self.gap / self.rate.min()
