@@ -52,8 +52,9 @@ class TrialJudge:
         if not (isinstance(env.action_space, Discrete) and isinstance(env.observation_space, Box | Discrete)):
             raise InputError(f"A DQN needs Discrete actions, and Box or Discrete observations. {self.name} has others.")
         if isinstance(target, Mapping) and target:
-            self.wish = ", ".join(
-                f"{np.ravel(wish).tolist()} if {when}".replace("'", "") for when, wish in target.items()
+            wishes = {when: " or ".join(map(str, np.ravel(wish))) for when, wish in target.items()}
+            self.wish = ", ".join(f"action {wish} if {when}" for when, wish in wishes.items()).replace(
+                "if always", "always"
             )
             target = Conditions.of(target, env)
         elif callable(target):

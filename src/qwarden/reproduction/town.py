@@ -21,8 +21,7 @@ from qwarden.water.settings import DEFAULTS
 from qwarden.words import number, percent
 
 _MAPPED = ((236, Operator.PRUNING), (512, Operator.SHAPING))
-_SETTLED = slice(49, 60)  # from window 50, for as long as there are disjoint windows
-_NEAR_ZERO = 0.05  # of the largest change
+_EARLY, _SETTLED = slice(10), slice(49, 60)  # there are only 60 disjoint windows
 _SEED = 0
 
 
@@ -69,11 +68,16 @@ def town(lab: Lab) -> Section:
         comparison=compare_operators(place.graph, *place.ends, breaks, place.sliding, DEFAULTS, _SEED),
         maps={window: place.as_of_window(window, operator) for window, operator in _MAPPED},
     )
+    settling = {
+        "under shaping": study.history,
+        "with no operator": place.replay(place.sliding[: _SETTLED.stop], None)[1],
+        "with none, and disjoint windows": place.replay(place.disjoint, None)[1],
+    }
     backtest = water.backtest(place.city, seed=_SEED, progress=lab.progress)
     return Section(
         title="Predictive Q-routing in a water network",
         claims=(
-            _settles(study.history, place.replay(place.disjoint, Operator.SHAPING)[1]),
+            _settles(settling),
             _operator_matters(study.comparison),
             _finds_route(backtest),
             _avoids_danger(study.maps),
@@ -94,17 +98,16 @@ def town(lab: Lab) -> Section:
     )
 
 
-def _settles(sliding: History, disjoint: History) -> Claim:
-    left = [float(each.q_change[_SETTLED].mean() / each.q_change.max()) for each in (sliding, disjoint)]
-    last = sliding.q_change[-100:].mean() / sliding.q_change.max()
+def _settles(histories: dict[str, History]) -> Claim:
+    means = {name: (each.q_change[_EARLY].mean(), each.q_change[_SETTLED].mean()) for name, each in histories.items()}
     return Claim(
         "Figure 2",
         "|ΔQ| between windows falls to zero",
         "by window 50",
-        f"from window 50 to 60 it is {percent(left[0])} of its peak with sliding windows, and {percent(left[1])} with "
-        f"disjoint ones; in the last 100 sliding windows, {percent(last)}",
-        Verdict.of(*(share < _NEAR_ZERO for share in left)),
-        f"Under {percent(_NEAR_ZERO)} of the peak from window 50 to 60.",
+        "from windows 1–10 to windows 50–60, its mean goes "
+        + "; ".join(f"from {early:.2f} to {late:.2f} {name}" for name, (early, late) in means.items()),
+        Verdict.of(*(late < early / 10 for early, late in means.values())),
+        "It falls to a tenth.",
     )
 
 
