@@ -66,6 +66,14 @@ def test_leaks_move_the_route_and_repairs_close_them(client):
     assert sum(client.get("/api/forecast").json()["expected"]) == pytest.approx(1, abs=1e-4)
 
 
+def test_a_repair_closes_what_was_posted_before_it_whatever_the_clocks(desk):
+    desk.post(Post(Kind.LEAK, "logger 7", "B", time=datetime.now() + timedelta(hours=3)))
+    desk.post(Post(Kind.REPAIR, "crew", "B"))
+    assert "B" not in desk.situation(A_TO_C).leaks
+    desk.post(Post(Kind.LEAK, "night shift", "B"))
+    assert desk.situation(A_TO_C).leaks["B"] == 1
+
+
 def test_a_mark_expires(desk):
     now = [datetime(2024, 5, 1, 12).astimezone()]
     with closing(water.Desk(desk.city, desk.journal, clock=lambda: now[0])) as desk:

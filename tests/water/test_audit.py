@@ -103,10 +103,8 @@ def test_cost_equals_one_linear_program_per_path(through):
         for path in pays[wanted]:
             ahead = (path - rivals) * contest.rate
             limits = [(0, None)] * len(cost) + [(0, most) for most in np.maximum(cost - LEAST_COST, 0) / contest.rate]
-            least = min(
-                least,
-                linprog(np.ones(2 * len(cost)), np.hstack([ahead, -ahead]), (rivals - path) @ cost, bounds=limits).fun,
-            )
+            solved = linprog(np.ones(len(limits)), np.hstack([ahead, -ahead]), (rivals - path) @ cost, bounds=limits)
+            least = min(least, solved.fun) if solved.success else least
         bound = cost_bound(contest, seconds=60)
         assert bound.certain_below <= least + 1e-6
         assert bound.certain_below == pytest.approx(least, abs=1e-3)

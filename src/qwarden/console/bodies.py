@@ -24,7 +24,9 @@ class MarkBody(Placed):
 
 
 class RecordBody(Placed):
-    time: Annotated[datetime | None, Field(description="By the local clock. Now, if it is left out.")] = None
+    time: Annotated[datetime | None, Field(description="Local, unless it has an offset. Now, if it is left out.")] = (
+        None
+    )
 
 
 class UndoBody(Signed):

@@ -18,12 +18,15 @@ from qwarden.water.repairs import Status
 
 MARKS = {Kind.DANGEROUS: Verdict.DANGEROUS, Kind.SAFE: Verdict.SAFE, Kind.CLEAR: Verdict.CLEAR}
 RECORDS = (Kind.LEAK, Kind.REPAIR)
-_CLOCK_ERROR = timedelta(days=1)  # a sender's clock may be in another time zone
+_CLOCK_ERROR = timedelta(days=1)  # by which a sender's clock may be ahead
 
 
 def checked(post: Post, layout: Layout, now: datetime) -> Post:
     """The post as it is to be stored, with its place spelled as the city spells it."""
-    time = post.time and post.time.replace(tzinfo=None, microsecond=0)
+    post, time = replace(post, kind=Kind(post.kind)), post.time
+    if time and time.tzinfo and 1970 < time.year < 9999:
+        time = time.astimezone()
+    time = time and time.replace(tzinfo=None, microsecond=0)
     rules = {
         "Say who you are.": post.who.strip(),
         "Give a reason for the mark.": post.reason.strip() or post.kind not in (Kind.DANGEROUS, Kind.SAFE),
@@ -53,9 +56,8 @@ def admit(post: Post, entries: Sequence[Entry], city: City, now: datetime) -> En
     if post.kind is Kind.UNDO and not any(entry.id == post.undoes for entry in standing(entries)):
         raise ConflictError(f"There is no entry {post.undoes} that can be undone.")
     if post.kind is Kind.REPAIR:
-        recorded, moment = with_records(city, entries), post.time or now.replace(tzinfo=None)
-        leaking = np.logical_or(*recorded.breaks.leaks_at(end_of_day(recorded.as_of)))
-        if not (leaking & _mended(recorded.breaks, city.layout.names.find(post.place), moment)).any():
+        repair = Entry(entries[-1].id + 1 if entries else 1, now, post)
+        if _leaks(with_records(city, [*entries, repair])) == _leaks(with_records(city, entries)):
             raise ConflictError(f"{post.place} has no leak to repair at that time.")
     return None
 
@@ -82,17 +84,15 @@ def with_records(city: City, entries: Sequence[Entry]) -> City:
     records = [entry for entry in _placed(entries, city.layout) if entry.post.kind in RECORDS]
     if not records:
         return city
-    leaks = [entry for entry in records if entry.post.kind is Kind.LEAK]
+    leaks, repairs = ([entry for entry in records if entry.post.kind is kind] for kind in RECORDS)
     time = np.array([leak.time for leak in leaks], dtype="datetime64[s]")
     added = Breaks.reported(time, np.array([names.find(leak.post.place) for leak in leaks]))
-    breaks = in_order(city.breaks + added, names)
-    for repair in (entry for entry in records if entry.post.kind is Kind.REPAIR):
-        mended = _mended(breaks, names.find(repair.post.place), repair.time)
-        # A leak that is posted in the same second as a repair, but after it, is a new one.
-        later = [leak for leak in leaks if leak.id > repair.id and leak.time == repair.time]
-        if any(leak.post.place == repair.post.place for leak in later):
-            mended &= breaks.time < np.datetime64(repair.time)
-        breaks.status[mended] = Status.COMPLETED
+    logged = replace(city.breaks, status=city.breaks.status.copy())
+    for repair in repairs:
+        there = logged.place == names.find(repair.post.place)
+        logged.status[there & (logged.time <= np.datetime64(repair.time))] = Status.COMPLETED
+        added.status[[n for n, leak in enumerate(leaks) if _mends(repair, leak)]] = Status.COMPLETED
+    breaks = in_order(logged + added, names)
     return replace(
         city,
         breaks=breaks,
@@ -120,8 +120,15 @@ def _placed(entries: Sequence[Entry], layout: Layout) -> list[Entry]:
     return [entry for entry in standing(entries) if entry.post.place in layout.names]
 
 
-def _mended(breaks: Breaks, place: int, moment: datetime) -> np.ndarray:
-    return (breaks.place == place) & (breaks.time <= np.datetime64(moment))
+def _mends(repair: Entry, leak: Entry) -> bool:
+    """Clocks differ, so a repair that gives no time also mends whatever was posted before it."""
+    if leak.post.place != repair.post.place:
+        return False
+    return (leak.time, leak.id) < (repair.time, repair.id) or (repair.post.time is None and leak.id < repair.id)
+
+
+def _leaks(city: City) -> int:
+    return int(np.count_nonzero(city.breaks.leaks_at(end_of_day(city.as_of))))
 
 
 def _repeated(post: Post, entries: Sequence[Entry], now: datetime) -> Entry | None:

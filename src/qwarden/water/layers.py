@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
@@ -40,7 +41,7 @@ def read_layer(path: Path, *, kind: str, name: str | None, option: str) -> Layer
             source, layer = _choose_layer(path, kind, name, option)
             frame = pyogrio.read_dataframe(source, layer=layer, datetime_as_string=True, on_invalid="fix")
             _check_no_feature_skipped(path, len(frame))
-    except (DataSourceError, DataLayerError, BadZipFile, UnicodeDecodeError, json.JSONDecodeError) as error:
+    except (DataSourceError, DataLayerError, BadZipFile, UnicodeDecodeError) as error:
         raise InputError(f"{path.name} cannot be read as a map: {str(error).split(';')[0]}") from None
     if frame.empty or not hasattr(frame, "crs"):
         raise InputError(f"{path.name} holds no shapes.")
@@ -78,7 +79,9 @@ def middles(shapes: np.ndarray) -> np.ndarray:
 
 def _check_no_feature_skipped(path: Path, read: int) -> None:
     """GDAL passes in silence over a GeoJSON feature whose "type" is misspelt."""
-    if path.suffix.lower() in (".geojson", ".json"):
+    if path.suffix.lower() not in (".geojson", ".json"):
+        return
+    with suppress(json.JSONDecodeError):  # GDAL has read it, and forgives more
         features = json.loads(path.read_bytes().decode("utf-8-sig", "replace"), strict=False).get("features", ())
         if len(features) > read:
             odd = [

@@ -102,7 +102,7 @@ async function send(path, body) {
   }
   try {
     const { entry, new: isNew } = await post(path, { ...body, who });
-    notify(isNew ? `Saved as entry ${entry.id}.` : `That is entry ${entry.id} already.`);
+    notify(isNew ? `Saved as entry ${entry.id}.` : `That is entry ${entry.id} already. If it is new, give another reason.`);
     byId("reason").value = byId("until").value = "";
   } catch (error) {
     const lost = "The server did not answer. Look in the log to see whether it was saved.";
