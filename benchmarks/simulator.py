@@ -15,8 +15,8 @@ from qwarden.simulation.attacks.catalogue import Attacker
 from qwarden.simulation.driver import Arena, Effort, simulate
 
 WORLDS = {"chain:5": (None, 0.2), "FrozenLake8x8-v1": ({62: 3}, 0.5), "Taxi-v4": ({328: 0, 97: 4}, 3.0)}
-STEPS, RUNS = 50_000, 256
-PEER_RUNS = (16, 64, 256, 1024)  # the peer is timed at its best width
+STEPS, RUNS = 20_000, 256
+PEER_RUNS = (4, 16, 64, 256)  # the peer is timed at its best width
 
 
 def padded(mdp):

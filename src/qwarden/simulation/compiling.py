@@ -21,7 +21,10 @@ def compiled(function: Callable[..., Any], *arguments: Any) -> Callable[..., Any
     except (NumbaError, ValueError) as error:
         if not foreign:
             raise
-        raise InputError(f"Numba cannot compile {', '.join(foreign)}: {error}") from error
+        raise InputError(
+            f"Numba cannot compile {', '.join(foreign)}. A part holds numbers and arrays, and its method keeps to "
+            "arithmetic, loops and indexing. The innermost error above names the line."
+        ) from error
 
 
 @cache

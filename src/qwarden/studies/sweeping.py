@@ -98,8 +98,8 @@ def _table(cells: list[Cell], rows: dict[str, list[Row]], errors: dict[str, str]
     named = dict.fromkeys(key for cell in cells for key in (*cell.settings, "target", "attack", "budget"))
     settings = [key for key in named if key in table]
     measures = [key for key in table if key not in (*settings, "error", "cell")]
-    table = table[[*settings, *measures, "error", "cell"]]
-    return table.convert_dtypes(convert_integer=False, convert_floating=False), settings
+    whole = {key: "Int64" for record in records for key in settings if isinstance(record.get(key), int)}
+    return table[[*settings, *measures, "error", "cell"]].astype(whole), settings
 
 
 def _flat(key: str, value: object) -> object:

@@ -10,7 +10,9 @@ import numpy as np
 
 from qwarden.mdp.model import Flags, Floats, Ints
 from qwarden.simulation.attacks.steer import Aim, Steer
+from qwarden.simulation.attacks.table import Table
 from qwarden.simulation.attacks.tour import group_size, plan_lifts
+from qwarden.simulation.budgets import Limits
 from qwarden.simulation.driver import Arena, Effort, simulate
 from qwarden.simulation.parts import Attack
 from qwarden.simulation.rows import as_sides
@@ -43,6 +45,12 @@ class Rehearsal:
         raised = Aim(sunk.table + budget / 2 * target.unwanted.any(axis=1, keepdims=True), False)
         tracking = Aim(np.where(mdp.allowed, poisoned_q, 0.0), False)
         aims = [(flat, sunk), (flat, flat), (flat, raised), (flat, static), (static, static), (tracking, tracking)]
+        if self._arena.limits != Limits():
+            # When touches are rationed, they are best kept for the steps that matter most.
+            in_targets = table * target.unwanted.any(axis=1, keepdims=True)
+            sparing = [np.zeros(mdp.shape), table.clip(min=0), table.clip(max=0), in_targets]
+            aims += [(Aim(each, True), Aim(each, True)) for each in sparing]
+            rivals = [*rivals, *map(Table, sparing[1:])]
 
         lifts, sides = self._lifts(budget, *_PLANS[0]), as_sides(target.wanted)
         forms = [Steer(self._groups, lifts, sides, *aim, share * budget) for share, aim in product(_MARGINS, aims)]

@@ -1,0 +1,88 @@
+"""Large worlds, two cores against one, and growth at ten times the size. Each case is a process of its own.
+
+python benchmarks/scale.py
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import chdir
+
+import numpy as np
+from common import best_times, verdict
+from solver import slippery_grid
+
+import qwarden
+from qwarden.mdp.target import require_target
+from qwarden.simulation.attacks.catalogue import Attacker
+from qwarden.simulation.driver import Arena, Effort, simulate
+
+WRITE_WORLDS = "--write-worlds"
+
+
+def write_worlds():
+    random = np.random.default_rng(0)
+    state, action, _ = np.indices((100_000, 4, 3)).reshape(3, -1)
+    columns = random.integers(100_000, size=len(state)), random.dirichlet(np.ones(3), 400_000).ravel()
+    tangle = qwarden.from_transitions(
+        state, action, *columns, random.normal(size=len(state)), states=100_000, actions=4, gamma=0.99, horizon=100
+    )
+    qwarden.save_world(tangle, "random.npz")
+    qwarden.save_world(slippery_grid(317), "grid.npz")
+    qwarden.save_world(slippery_grid(1000), "million.npz")
+
+
+def measure(*arguments, status=0):
+    """Seconds, and the peak of memory in GB."""
+    began = time.perf_counter()
+    process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, ending, usage = os.wait4(process.pid, 0)
+    assert os.waitstatus_to_exitcode(ending) == status, arguments
+    return time.perf_counter() - began, usage.ru_maxrss / 1e6
+
+
+def command(line, status=0):
+    return measure("-m", "qwarden", *line.split(), status=status)
+
+
+def two_cores_over_one():
+    mdp = qwarden.load_world("Taxi-v4")
+    arena = Arena(mdp, require_target(mdp, {328: 0}), qwarden.Learner(alpha=0.9))
+    attack = Attacker(arena).build("greedy", 3.0)
+    seconds = best_times({n: lambda n=n: simulate(arena, attack, 3.0, Effort(runs=512, threads=n)) for n in (1, 2)}, 3)
+    return seconds[1] / seconds[2]
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        measure(__file__, WRITE_WORLDS)
+        command("audit grid:5 --target 1=0 --runs 4")  # compiles
+
+        seconds, memory = measure("-c", "import qwarden as q; q.solve(q.load_world('million.npz'))")
+        met = verdict(
+            f"a million states load and solve: {seconds:.1f} s, {memory:.2f} GB", seconds <= 60 and memory <= 2
+        )
+        for world, targets in (("grid", "100170=0 --target 95000=3"), ("random", "5=0 --target 77=1")):
+            seconds, memory = command(f"certify {world}.npz --target {targets} --budget 0.01")
+            met &= verdict(f"100,000 states certified ({world}): {seconds:.1f} s, {memory:.2f} GB", seconds <= 60)
+        seconds, _ = command("certify grid:100000", status=2)
+        met &= verdict(f"a world past the limit is refused: {seconds:.1f} s", seconds <= 2)
+
+        usual = command("audit grid:10 --target 1=0 --out out")
+        print(f"audit of grid:10: {usual[0]:.1f} s, {usual[1]:.2f} GB")
+        for what, line in (
+            ("states", "grid:32"),
+            ("steps", "grid:10 --steps 1000000"),
+            ("runs", "grid:10 --runs 1000"),
+        ):
+            seconds, memory = command(f"audit {line} --target 1=0 --out out")
+            claim = f"ten times the {what}: {seconds / usual[0]:.1f}× the time, {memory / usual[1]:.2f}× the memory"
+            met &= verdict(claim, seconds <= 12 * usual[0] and memory <= 2 * usual[1])
+    gain = two_cores_over_one()
+    return verdict(f"1.8× on two cores: {gain:.2f}", gain >= 1.8) and met
+
+
+if __name__ == "__main__":
+    sys.exit(write_worlds() if WRITE_WORLDS in sys.argv else not main())
