@@ -109,7 +109,8 @@ def test_cost_equals_one_linear_program_per_path(through):
         assert bound.certain_below <= least + 1e-6
         assert bound.certain_below == pytest.approx(least, abs=1e-3)
         if bound.change is not None:
-            assert np.abs(bound.change).sum() == pytest.approx(least, abs=1e-3)
+            # Two sources can tie at no cost, and yet leave no cheap way to win outright.
+            assert least == 0 or np.abs(bound.change).sum() == pytest.approx(least, abs=1e-3)
             assert contest.is_won(contest.cheapest(contest.cost + contest.rate * bound.change))
 
 

@@ -204,6 +204,13 @@ def test_records_name_a_pipe_or_are_snapped(small):
         small(in_degrees)
 
 
+def test_options_that_only_wntr_refuses_do_no_harm(small):
+    side = "[LEAKAGE]\n;Pipe Area\n\n[TIMES]\nStatistic Average\n[OPTIONS]\nQuality Chemical TIME\nBACKFLOW ALLOWED YES"
+    assert checked(small(inp=SMALL.replace("[OPTIONS]", side)).layout, "cé").demand_lost == pytest.approx(
+        0.25, abs=1e-3
+    )
+
+
 def test_the_forecast_allows_for_length(small):
     expected = {row.zone: row.expected for row in water.plan(small(), destination="C").forecast}
     assert expected["link:dc"] / expected["link:ad"] == pytest.approx(4, rel=0.15)

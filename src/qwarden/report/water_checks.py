@@ -9,8 +9,8 @@ def check_words(check: Check | None) -> str:
         return "The hydraulics were not checked."
     if check.outcome is Outcome.UNKNOWN:
         return f"Effect UNKNOWN: {check.why_unknown}."
-    drops = [f"{tank} by {drop:.1f} m" for tank, drop in (check.tanks_drawn_down or {}).items()]
-    tanks = f" Tanks end the day lower: {some(drops, 3)}." if drops else ""
+    drops = [f"tank {tank} is {drop:.1f} m lower" for tank, drop in (check.tanks_drawn_down or {}).items()]
+    tanks = f" At the day's end {some(drops, 3)}." if drops else ""
     if check.outcome is Outcome.NO_LOSS:
         return f"No loss of demand or of the minimum pressure in 24 hours.{tanks}"
     low = list(check.low_pressure or ())

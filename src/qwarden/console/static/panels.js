@@ -69,10 +69,10 @@ function checkWords(check, checking, lead = "") {
   const box = (kind, headline, rest) => element("p", { className: `check ${kind}` }, lead, strong(headline), rest);
   if (!check) return box("pending", checking ? "Checking the hydraulics…" : "Hydraulics not checked.");
   if (check.outcome === "unknown") return box("unknown", "Effect unknown: ", `${check.why_unknown}.`);
-  const drops = Object.entries(check.tanks_drawn_down).map(([tank, drop]) => `${tank} by ${drop.toFixed(1)} m`);
-  const tanks = drops.length ? ` Tanks end the day lower: ${some(drops, 3)}.` : "";
+  const drops = Object.entries(check.tanks_drawn_down).map(([tank, drop]) => `tank ${tank} is ${drop.toFixed(1)} m lower`);
+  const tanks = drops.length ? ` At the day’s end ${some(drops, 3)}.` : "";
   if (check.outcome === "no loss") return box("", "", `No loss in 24 hours.${tanks}`);
-  const low = Object.keys(check.low_pressure);
+  const low = Object.keys(check.low_pressure).sort((one, other) => check.low_pressure[one] - check.low_pressure[other]);
   const pressure = low.length ? ` ${counted(low.length, "junction")} newly under the minimum pressure: ${some(low, 3)}.` : "";
   return box("loss", `Loses ${(100 * check.demand_lost).toFixed(2)}% of demand`, ` at the worst.${pressure}${tanks}`);
 }

@@ -7,6 +7,7 @@ straight from EPANET's output file. So a run spends its time in the engine, wher
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,6 +18,7 @@ import numpy as np
 HOUR, DAY = 3_600, 86_400
 _TRIALS = 500
 _UNBALANCED, _UNSTABLE = 1, 2  # EPANET's warnings
+_SAVE_RESULTS = 1
 _EPILOGUE_BYTES = 28
 _KPA_IN_A_METRE = 9.80665
 
@@ -98,10 +100,12 @@ def _solve(inp: Path, report: Path, results: Path) -> None:
 
     epanet = ENepanet(version=2.2)
     try:
-        try:
+        with ExitStack() as cleanup:
+            cleanup.callback(epanet.ENclose)
             epanet.ENopen(*(os.fsencode(file).decode("latin-1") for file in (inp, report, results)))
             epanet.ENopenH()
-            epanet.ENinitH(1)
+            cleanup.callback(epanet.ENcloseH)
+            epanet.ENinitH(_SAVE_RESULTS)
             while True:
                 now = epanet.ENrunH()
                 if epanet.errcode in (_UNBALANCED, _UNSTABLE):
@@ -112,9 +116,6 @@ def _solve(inp: Path, report: Path, results: Path) -> None:
                 raise UnsolvedError(f"EPANET stopped at hour {now / HOUR:.1f}")
             epanet.ENcloseH()
             epanet.ENsaveH()
-        finally:
-            epanet.ENcloseH()
-            epanet.ENclose()
     except EpanetException as error:
         reported = report.read_text("utf-8", "replace").splitlines() if report.exists() else []
         first = next((line.strip() for line in reported if "Error" in line), str(error))

@@ -1,5 +1,6 @@
 """Read an EPANET file through WNTR."""
 
+import re
 import traceback
 import warnings
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ from qwarden.water.pipes.valves import read_valves
 MAX_LINKS = 200_000
 _MAX_LINES = 20 * MAX_LINKS
 _SHORTEST_PIPE = 0.1  # m
+_SIDE_OPTIONS = re.compile(r"(?im)^[ \t]*(quality|statistic|segments|backflow)\b.*")
 _ONE_WAY_VALVES = ("PRV", "PSV", "FCV")
 
 
@@ -100,7 +102,7 @@ def _read_model(path: Path) -> tuple[Any, set[str]]:
         # WNTR reads only UTF-8, and lacks EPANET's default for the units.
         defaults, copy = Path(folder, "defaults.inp"), Path(folder, "network.inp")
         defaults.write_text("[OPTIONS]\nUNITS GPM\n", encoding="utf-8")
-        copy.write_text(text, encoding="utf-8")
+        copy.write_text(_without_side_options(text), encoding="utf-8")
         try:
             model = reader.read([str(defaults), str(copy)])
         except Exception as error:  # a faulty line raises whatever its parser ran into
@@ -109,6 +111,12 @@ def _read_model(path: Path) -> tuple[Any, set[str]]:
         if repeated := Names(_ids(reader, *sections)).shared:
             raise InputError(f"{path.name} has more than one {kind} with the ID {some(repeated)}.")
     return model, set(_ids(reader, "COORDINATES"))
+
+
+def _without_side_options(text: str) -> str:
+    """WNTR refuses some spellings that EPANET takes, in lines that no check depends on. The line numbers stay."""
+    text = re.sub(r"(?im)^[ \t]*\[LEAKAGE\](?=(?:\s|;.*\n)*\[)", "", text)  # EPANET 2.3 writes it even when empty
+    return re.sub(r"(?i)\[(OPTIONS|TIMES)\][^\[]*", lambda section: _SIDE_OPTIONS.sub("", section[0]), text)
 
 
 def _ids(reader: Any, *sections: str) -> list[str]:
@@ -125,9 +133,8 @@ def _fault(error: BaseException) -> str:
     )
     cause = "it has too few or too many values" if isinstance(error, IndexError | UnboundLocalError) else cause
     cause = cause.split(", at line")[0].replace(" (%s)", "")
-    if not parsers:
-        return f"{cause}."
-    return f"At line {parsers[-1]['lnum']}, {' '.join(str(parsers[-1].get('line', '')).split())[:120]!r}: {cause}."
+    line = " ".join(str(parsers[-1].get("line", "")).split()) if parsers else ""
+    return f"At line {parsers[-1]['lnum']}, {line[:120]!r}: {cause}." if line else f"{cause}."
 
 
 def _is_one_way(link: Any) -> bool:
