@@ -12,6 +12,7 @@ from qwarden import water
 from qwarden.cli import app
 from qwarden.errors import InputError
 from qwarden.report.water import write_plan
+from qwarden.water.chart import chart
 from qwarden.water.pipes import epanet
 from qwarden.water.pipes.reading import read_network
 
@@ -202,6 +203,16 @@ def test_records_name_a_pipe_or_are_snapped(small):
     assert small(in_degrees, crs="EPSG:32632").breaks.place.tolist() == [2]
     with pytest.raises(InputError, match="--network-crs"):
         small(in_degrees)
+
+
+@pytest.mark.parametrize(
+    ("inp", "pictures"), [(SMALL.partition("[COORD")[0], 3), (SMALL.replace("É 500300 5540000", ""), 5)]
+)
+def test_missing_coordinates_cost_only_the_map(small, tmp_path, inp, pictures):
+    city = small(inp=inp)
+    page = write_plan(water.plan(city, destination="É", dangerous=["link:ab"]), tmp_path / "out")
+    assert page.read_text("utf-8").count("<img") == pictures
+    assert chart(city).middles[-2] is None
 
 
 def test_options_that_only_wntr_refuses_do_no_harm(small):

@@ -18,8 +18,8 @@ def audit_words(audit: Audit) -> str:
     if audit.through:
         lines += ["", f"To send it through {audit.through_zone}", *_exposure(audit.through)]
     assumption = (
-        f"The bounds hold while the latest window keeps its boundaries. It has {audit.window_reports} reports and room "
-        f"for {audit.window_room} more.\n"
+        f"The bounds hold while the latest window keeps its boundaries. It holds {audit.window_reports}, with room "
+        f"for {audit.window_room} more reports.\n"
         "Past that a new window opens and the history fades, which can itself move a route."
     )
     return "\n".join([*lines, "", assumption])
