@@ -47,9 +47,8 @@ def _from_the_corner(shapes: np.ndarray) -> np.ndarray:
 
 def _paths(shapes: np.ndarray) -> list[list[list[float]]]:
     outlines = np.where(shapely.get_dimensions(shapes) == 2, shapely.boundary(shapes), shapes)
-    lines, owners = shapely.get_parts(
-        np.where(shapely.get_dimensions(outlines) == 1, outlines, None), return_index=True
-    )
+    outlines[shapely.get_dimensions(outlines) != 1] = None
+    lines, owners = shapely.get_parts(outlines, return_index=True)
     numbers = shapely.get_coordinates(lines).round(1).ravel().tolist()
     stops = (2 * shapely.get_num_coordinates(lines).cumsum()).tolist()
     paths: list[list[list[float]]] = [[] for _ in shapes]

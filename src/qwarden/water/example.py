@@ -101,7 +101,7 @@ def generated_log(
     winter = np.cos(2 * np.pi * (days - 20) / 365.25)
     age = sum(np.exp(-((centres - quarter) ** 2).sum(axis=1) / 0.02) for quarter in ((0.4, 0.35), (0.68, 0.66)))
     frailty = size * random.gamma(4, size=len(size)) * (1 + 5 * age)
-    day, site = _draw(random, frailty, winter, 0.2 + 0.8 * age)
+    day, site = _draw(random, frailty, winter, np.asarray(0.2 + 0.8 * age))
 
     reported = np.sort(_FIRST_DAY + day * 1440 + random.integers(1440, size=LEAKS))
     hours = random.lognormal(2.0, 0.6, LEAKS).round(1)

@@ -74,7 +74,7 @@ class Hydraulics:
         if isinstance(usual := self._usual, UnsolvedError):
             return Check(Outcome.UNKNOWN, f"even with nothing closed, {usual}")
         try:
-            day = self.engine.run([self._link_ids[link] for link in np.flatnonzero(closed)])
+            day = self.engine.run([self._link_ids[link] for link in np.flatnonzero(closed).tolist()])
         except UnsolvedError as failure:
             return Check(Outcome.UNKNOWN, str(failure))
         if (np.abs(day.flow[:, closed]) > _TRICKLE).any():

@@ -36,6 +36,10 @@ class Plane:
     def shapes(self, shapes: np.ndarray) -> np.ndarray:
         return shapely.transform(shapes, lambda xy: self.points(xy, self.crs))
 
+    def exported(self, shapes: np.ndarray) -> np.ndarray:
+        """In longitude and latitude, where those are known."""
+        return reproject(shapes, self.crs, WGS84) if self.crs else shapes
+
     def points(self, xy: np.ndarray, crs: CRS | None) -> np.ndarray:
         """Points in metres. With no coordinate system for either them or the network, they share its coordinates."""
         if self.crs is None:

@@ -13,7 +13,7 @@ import shapely
 
 from qwarden.errors import InputError, require_extra
 from qwarden.tables import read_text
-from qwarden.water.layers import WGS84, parse_crs, reproject
+from qwarden.water.layers import parse_crs
 from qwarden.water.names import Names, some
 from qwarden.water.pipes.hydraulics import Hydraulics
 from qwarden.water.pipes.network import LINK, Network, link_graph
@@ -73,8 +73,8 @@ def read_network(path: Path, valves: Path | None = None, options: NetworkOptions
         names=names,
         graph=link_graph(len(names), ends, is_open, one_way),
         size=lengths,
-        shapes=plane and (reproject(shapes, plane.crs, WGS84) if plane.crs else shapes),
-        plane=plane and plane.shapes(shapes),
+        shapes=plane.exported(shapes) if plane else None,
+        plane=plane.shapes(shapes) if plane else None,
         warnings=(f"These nodes have no coordinates, and are on no map: {some(undrawn)}.",) if undrawn else (),
         kinds=np.array([*(link.link_type.lower() for link in links), *(node.node_type.lower() for node in nodes)]),
         ends=ends,

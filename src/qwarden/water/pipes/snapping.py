@@ -36,7 +36,7 @@ def snap_rows(table: pd.DataFrame, given: Columns, layer: Layer | None, crs: str
         if (place == NOWHERE).all():
             raise InputError(_why_none(xy[loose], network))
         if snapped := np.count_nonzero(place[loose] != NOWHERE):
-            notes.append(_how_snapped(snapped, network))
+            notes.append(_how_snapped(int(snapped), network))
     if (place == NOWHERE).all():
         remedy = "--link-column" if network.plane is None else "--link-column, or --x-column and --y-column"
         raise InputError(f"{''.join(notes[:1]) or 'No break names a pipe.'} Give {remedy}: {some(table.columns, 30)}.")

@@ -13,7 +13,7 @@ For a diversion the rivals may use only the route, and z must leave out one of i
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -99,7 +99,7 @@ def _solve(contest: Contest, kept: np.ndarray, levers: Levers, margin: float, se
     omitted = float(contest.through is None)
 
     # The columns: x, z, π, which source, the flow up to Z, and the flow from there.
-    constraints = [
+    constraints: list[Any] = [
         ([None, None, None, starts.T, net, None], one(middle), one(middle)),
         ([None, None, None, None, None, net], *[one(contest.destination) - one(middle)] * 2),
         ([None, -rows(places), None, starts.T, enters.T, enters.T], 0.0, 0.0),
