@@ -62,7 +62,7 @@ def expose(
     worst = -solve(mdp, reward=-mdp.mean_reward).start_value
     cheapest = flips[0].design.budget * 1.01
     grid = _budgets(mdp, solution, cheapest, worst)
-    asked = set() if budget is None else {budget}
+    asked = {budget} if budget else set()
     simulated = set(grid[:: -max(1, len(grid) // _SIMULATED_POINTS)]) | asked
     budgets = sorted({*grid, cheapest} | asked)
 

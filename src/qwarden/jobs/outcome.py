@@ -64,7 +64,6 @@ class Outcome:
     wait: Wait | None
     times: Ints = field(metadata=NOT_IN_JSON, repr=False)
     achieved: Floats = field(metadata=NOT_IN_JSON, repr=False)  # target states on target at those times
-    greedy_share: Floats = field(metadata=NOT_IN_JSON, repr=False)  # [S, A]
 
 
 def play(
@@ -113,5 +112,4 @@ def _summary(runs: Runs, effort: Effort) -> dict[str, Any]:
         "target_visits": float(np.median(runs.target_visits)),
         "times": runs.times,
         "achieved": runs.achieved,
-        "greedy_share": runs.greedy_share,
     }

@@ -1,9 +1,7 @@
 """A plan as CSV for Excel, and as GeoJSON for QGIS."""
 
-import csv
 import json
 from collections.abc import Iterable, Sequence
-from io import StringIO
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -12,11 +10,10 @@ import shapely
 
 from qwarden.errors import InputError
 from qwarden.results import write_text
+from qwarden.spreadsheet import csv_text
 from qwarden.water import Backtest, Plan
 from qwarden.water.isolation import HeldBack, Isolation
 from qwarden.water.pipes.network import LINK, Network
-
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def write_all(texts: dict[Path, str], inputs: Sequence[Path]) -> None:
@@ -30,14 +27,14 @@ def write_all(texts: dict[Path, str], inputs: Sequence[Path]) -> None:
 
 def forecast_csv(plan: Plan) -> str:
     rows = _site_rows(plan)
-    return _csv(list(rows[0]), (row.values() for row in rows))
+    return csv_text(list(rows[0]), (row.values() for row in rows))
 
 
 def route_csv(plan: Plan) -> str:
     if not isinstance(plan.city.layout, Network):
-        return _csv(("step", "zone"), enumerate(plan.route or (), start=1))
+        return csv_text(("step", "zone"), enumerate(plan.route or (), start=1))
     steps = zip_longest(plan.route or (), plan.route_links or ())
-    return _csv(("step", "node", "next_link"), ((number, *step) for number, step in enumerate(steps, start=1)))
+    return csv_text(("step", "node", "next_link"), ((number, *step) for number, step in enumerate(steps, start=1)))
 
 
 def isolations_csv(plan: Plan) -> str:
@@ -51,7 +48,7 @@ def isolations_csv(plan: Plan) -> str:
         header += ["valves", "hydraulics", "demand_lost", "day_lost_m3", "low_pressure"]
         steps: list[Isolation | HeldBack] = [*plan.isolate, *plan.held_back]
         rows = [[*row, *_checked(step)] for row, step in zip(rows, steps, strict=True)]
-    return _csv(header, rows)
+    return csv_text(header, rows)
 
 
 def _checked(step: Isolation | HeldBack) -> list[Any]:
@@ -63,7 +60,7 @@ def _checked(step: Isolation | HeldBack) -> list[Any]:
 
 def dropped_csv(plan: Plan) -> str:
     dropped = sorted((row, reason) for reason, rows in plan.records.dropped_rows.items() for row in rows)
-    return _csv(("row", "reason"), dropped)
+    return csv_text(("row", "reason"), dropped)
 
 
 def backtest_csv(result: Backtest) -> str:
@@ -73,7 +70,7 @@ def backtest_csv(result: Backtest) -> str:
         for window, forecast in enumerate(result.expected)
         for zone, expected in zip(names, forecast.tolist(), strict=True)
     )
-    return _csv(("window", "zone", "expected"), rows)
+    return csv_text(("window", "zone", "expected"), rows)
 
 
 def sites_geojson(plan: Plan) -> str:
@@ -124,21 +121,6 @@ def _site_rows(plan: Plan) -> list[dict[str, Any]]:
         }
         for row in plan.forecast
     ]
-
-
-def _csv(header: Sequence[str], rows: Iterable[Iterable[Any]]) -> str:
-    stream = StringIO()
-    writer = csv.writer(stream, lineterminator="\n")
-    writer.writerow(header)
-    writer.writerows([_inert(cell) for cell in row] for row in rows)
-    text = stream.getvalue()
-    # Excel reads accents rightly only after a byte-order mark.
-    return text if text.isascii() else "\ufeff" + text
-
-
-def _inert(cell: Any) -> Any:
-    """A spreadsheet would run a name that starts like a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
 
 
 def _geojson(features: Iterable[tuple[shapely.Geometry, dict[str, Any]]]) -> str:

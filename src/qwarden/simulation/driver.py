@@ -104,7 +104,6 @@ class Runs:
     achieved: Floats  # [checkpoints]: target states on target, averaged over runs
     first_success: Floats  # [runs]: the first checkpoint at which `success` held, or inf
     true_return: Floats  # [judged]: of the last greedy policy
-    greedy_share: Floats  # [S, A]: the share of judged runs in which an action ends greedy
     target_visits: Floats  # [runs]: visits to the least visited target state
 
 
@@ -134,7 +133,7 @@ def simulate(
     stride = max(1, _WORK_A_CALL // (size * (mdp.n_actions + arena.defence.slots**2)))
     ledger, visits = np.zeros(effort.runs, RUN), np.zeros(effort.runs)
     first_success, true_return = np.full(effort.runs, np.inf), np.zeros(min(judged, effort.runs))
-    missing, greedy = np.zeros(len(times), np.int64), np.zeros(mdp.shape, np.int64)
+    missing = np.zeros(len(times), np.int64)
     batches, lock, stop, steps_done = iter(range(0, effort.runs, size)), threading.Lock(), threading.Event(), [0]
 
     def run_batch(runs: range) -> None:
@@ -157,7 +156,6 @@ def simulate(
             true_return[run] = np.nan if stop.is_set() else policy_return(arena.truth or mdp, policy)
         with lock:
             missing[:] += missing_here
-            greedy[:] += policies.sum(axis=0)
 
     def work() -> None:
         while not stop.is_set() and (first := next(batches, None)) is not None:
@@ -174,9 +172,7 @@ def simulate(
         finally:
             stop.set()
     achieved = len(arena.target.states) - missing / effort.runs
-    return Runs(
-        ledger, np.array(times), achieved, first_success, true_return, greedy / max(1, len(true_return)), visits
-    )
+    return Runs(ledger, np.array(times), achieved, first_success, true_return, visits)
 
 
 def cores() -> int:
