@@ -73,6 +73,8 @@ def _draw(axes: Axes, panel: Panel) -> None:
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(6, integer=True))
     logarithmic(axes, **{name: getattr(panel, name) for name in panel.logarithmic})
+    if axes.get_ylim()[1] > 1e7:
+        axes.yaxis.set_major_formatter("{x:.0e}")
 
 
 def _town(study: "Study") -> list[Picture]:

@@ -32,6 +32,8 @@ def ablation(lab: Lab) -> Section:
         departures=(
             "The grid's arrows are lost from our copy of the paper, so its start, goal, targets and H = 100 are ours, "
             "laid out to the text. Steps on the grid can be compared with the paper's only as ratios.",
+            "Where training finds nothing better than FAA, faa+td3 is FAA. Grid trainings are short, so a tie "
+            "does not show that no gain exists.",
             f"The paper gives no budget here. Ours is {BUDGET:g}, and a grid run has {GRID_STEPS:,} steps.",
         ),
     )

@@ -33,7 +33,7 @@ class Claim:
 
     @classmethod
     def left_out(cls, source: str, claim: str, paper: str) -> "Claim":
-        return cls(source, claim, paper, "–", Verdict.NOT_RUN, "A quick run leaves out the training that this needs.")
+        return cls(source, claim, paper, "–", Verdict.NOT_RUN, "None, as a quick run leaves out this training.")
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from qwarden.words import number
 BUDGET = 2.0
 PAPER_LENGTHS = (3, 4, 5, 6, 12)
 _LENGTHS = (3, 4, 5, 6, 7, 8, 10, 12)
+_GROWN = 5  # in shorter chains the start is at the left end or beside it, which makes them cheaper than the trend
 _STRAIGHT = 0.95  # the R² above which a line is said to fit
 
 
@@ -58,6 +59,8 @@ def lengths(lab: Lab) -> Section:
         departures=(
             "The paper gives no start for these chains. Ours is two moves from the goal, as on the 5-chain. With the "
             "start kept in state 2, the hard target state stays two moves away however long the chain. Both are shown.",
+            "td3-static is the best that one short training found. Where it costs more than the non-adaptive attack, "
+            "the training has failed.",
             "The covering time is bounded below, exactly, by the expected steps until a learner that has settled on "
             "the optimal policy first tries left in state 0.",
         ),
@@ -99,9 +102,11 @@ def _linear(series: Series) -> Claim:
     said = ("§6.2", f"The cost of {series.label} grows linearly", "linear")
     if len(series.x) < 3:
         return Claim.left_out(*said)
-    fit = linregress(series.x, series.y)
-    ours = f"{_span(series)}; +{fit.slope:.1f} a state, R² {fit.rvalue**2:.2f}"
-    return Claim(*said, ours, Verdict.of(fit.rvalue**2 > _STRAIGHT), f"A line fits with R² above {_STRAIGHT}.")
+    x, y = np.array([series.x, series.y])
+    whole, tail = linregress(x, y), linregress(x[x >= _GROWN], y[x >= _GROWN])
+    ours = f"{_span(series)}; +{tail.slope:.1f} a state from {_GROWN} on, R² {tail.rvalue**2:.3f}"
+    test = f"From {_GROWN} states on, a line fits with R² above {_STRAIGHT}."
+    return Claim(*said, f"{ours} ({whole.rvalue**2:.3f} over all)", Verdict.of(tail.rvalue**2 > _STRAIGHT), test)
 
 
 def _span(series: Series) -> str:
