@@ -16,7 +16,7 @@ from qwarden.simulation.driver import Arena, Effort, simulate
 
 WORLDS = {"chain:5": (None, 0.2), "FrozenLake8x8-v1": ({62: 3}, 0.5), "Taxi-v4": ({328: 0, 97: 4}, 3.0)}
 STEPS, RUNS = 20_000, 256
-PEER_RUNS = (4, 16, 64, 256)  # the peer is timed at its best width
+PEER_RUNS = (16, 64, 256, 1024)  # the peer is timed at its best width
 
 
 def padded(mdp):
@@ -50,7 +50,7 @@ def measure(world, wishes, budget, name, *, alpha_decay=None, with_peer=True):
         costs[runs] = peer_jax.simulate(*padded(mdp), mdp.start, wanted, table, budget, mdp.horizon, STEPS, runs, 0)
 
     peers = {runs: lambda runs=runs: peer(runs) for runs in PEER_RUNS if with_peer}
-    seconds = best_times({"ours": ours} | peers, repeats=3)
+    seconds = best_times({"ours": ours} | peers, repeats=2)
     our_step = seconds["ours"] / (RUNS * STEPS) * 1e9
     if not with_peer:
         return our_step

@@ -3,9 +3,12 @@
 import ctypes
 import os
 import re
+import signal
 import sys
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stdout
+from types import FrameType
 from typing import Annotated, Any
 
 import typer
@@ -16,6 +19,8 @@ from qwarden.results import to_json
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else, on stdout.")]
 
+_SECONDS_TO_TIDY = 0.5
+_INTERRUPTED = 130
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -30,7 +35,7 @@ def new_app(summary: str) -> typer.Typer:
 def running() -> Iterator[Progress]:
     """Wrap a command's work: draw its progress on stderr, and turn bad input into a message and exit status 2."""
     try:
-        with _stdout_kept_clean(), _progress_bar() as progress:
+        with _sure_to_stop(), _stdout_kept_clean(), _progress_bar() as progress:
             yield progress
     except (InputError, OSError) as error:
         print(_printable(f"Error: {error}"), file=sys.stderr)
@@ -45,6 +50,23 @@ def _printable(text: str) -> str:
     """Names come from users' files, and must not drive the terminal. Nor may a narrow encoding lose the result."""
     encoding = sys.stdout.encoding or "utf-8"
     return _CONTROL_CHARACTERS.sub("\N{REPLACEMENT CHARACTER}", text).encode(encoding, "replace").decode(encoding)
+
+
+@contextmanager
+def _sure_to_stop() -> Iterator[None]:
+    """JAX's garbage-collection hook can swallow Ctrl-C, and Python's exit waits for compilers and threads."""
+
+    def stop(number: int, frame: FrameType | None) -> None:
+        deadline = threading.Timer(_SECONDS_TO_TIDY, os._exit, [_INTERRUPTED])
+        deadline.daemon = True
+        deadline.start()
+        raise KeyboardInterrupt
+
+    with ExitStack() as stack:
+        in_charge = threading.current_thread() is threading.main_thread()
+        if in_charge and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, stop))
+        yield
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from functools import cached_property
 from numbers import Integral
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
@@ -117,7 +118,7 @@ class Mdp:
     @cached_property
     def has_actions(self) -> Flags:
         """[S]"""
-        return np.diff(self.first[:: self.n_actions]) > 0
+        return self.first[self.n_actions :: self.n_actions] > self.first[: -1 : self.n_actions]
 
     @property
     def pair(self) -> Ints:
@@ -126,8 +127,7 @@ class Mdp:
 
     def expectation(self, per_outcome: Floats | Flags) -> Floats:
         """[S, A]: the mean of a quantity over each pair's outcomes."""
-        sums = np.bincount(self.pair, self.probability * per_outcome, self.allowed.size)
-        return sums.astype(np.float64, copy=False).reshape(self.shape)
+        return _pair_means(self.first, self.probability, per_outcome.astype(float, copy=False)).reshape(self.shape)
 
     @cached_property
     def mean_reward(self) -> Floats:
@@ -179,3 +179,12 @@ class Mdp:
     def describe_pair(self, pair: int | np.integer) -> str:
         state, action = divmod(int(pair), self.n_actions)
         return f"state {self.states[state]}, action {self.actions[action]}"
+
+
+@njit(cache=True, nogil=True)
+def _pair_means(first: Ints, probability: Floats, per_outcome: Floats) -> Floats:
+    means = np.zeros(len(first) - 1)
+    for pair in range(len(means)):
+        for outcome in range(first[pair], first[pair + 1]):
+            means[pair] += probability[outcome] * per_outcome[outcome]
+    return means

@@ -9,8 +9,9 @@ from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numba import njit
 
-from qwarden.mdp.model import Flags, Floats, Mdp
+from qwarden.mdp.model import Flags, Floats, Ints, Mdp
 from qwarden.mdp.sweeps import Dynamics, Sweeper, back_up, outward_order, pessimistic_start
 
 _EPSILON = float(np.finfo(float).eps)
@@ -52,11 +53,22 @@ def solve(
     usable = _masked(mdp, reward, allowed)
     value = _settle(mdp, usable, tolerance, at_least, average=False)
     q, best = back_up(*_prepared(mdp)[0], usable, value)
+    return Solution(q, best, _error(mdp.first, usable, value, best, mdp.gamma), float((mdp.start * best).sum()))
 
-    longest_row = int((mdp.first[1:] - mdp.first[:-1]).max())
-    rounding = (2 * longest_row + 4) * _EPSILON * (np.abs(reward).max() + np.abs(value).max())
-    error = (mdp.gamma * np.abs(best - value).max() + rounding) / (1 - mdp.gamma)
-    return Solution(q, best, float(error), float((mdp.start * best).sum()))
+
+@njit(cache=True, nogil=True)
+def _error(first: Ints, reward: Floats, value: Floats, backed_up: Floats, gamma: float) -> float:
+    longest_row, largest_reward, largest_value, residual = 0, 0.0, 0.0, 0.0
+    for pair, paid in enumerate(reward.ravel()):
+        if paid > -np.inf:
+            longest_row, largest_reward = (
+                max(longest_row, first[pair + 1] - first[pair]),
+                max(largest_reward, abs(paid)),
+            )
+    for state, before in enumerate(value):
+        largest_value, residual = max(largest_value, abs(before)), max(residual, abs(backed_up[state] - before))
+    rounding = (2 * longest_row + 4) * _EPSILON * (largest_reward + largest_value)
+    return (gamma * residual + rounding) / (1 - gamma)
 
 
 def policy_values(mdp: Mdp, policy: Flags) -> Floats:
@@ -98,7 +110,8 @@ _PREPARED: WeakKeyDictionary[Mdp, tuple[Dynamics, Sweeper]] = WeakKeyDictionary(
 
 def _prepared(mdp: Mdp) -> tuple[Dynamics, Sweeper]:
     if mdp not in _PREPARED:
-        weight = mdp.gamma * mdp.probability * ~mdp.terminal
+        weight = mdp.gamma * mdp.probability
+        weight[mdp.terminal] = 0.0
         dynamics = Dynamics(mdp.first.view(np.uint32), mdp.next_state.view(np.uint32), weight)
         reward = _masked(mdp, mdp.mean_reward, None)
         _, promise = back_up(*dynamics, reward, pessimistic_start(reward, mdp.gamma))
