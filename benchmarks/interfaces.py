@@ -2,7 +2,7 @@
 
 python benchmarks/interfaces.py [--cold] [--all]
 
---cold also times each small case with nothing compiled. --all goes on to the benchmarks of the
+--cold also times the main jobs with nothing compiled. --all goes on to the benchmarks of the
 Gymnasium wrapper and environments, the water job and the console's API.
 """
 
@@ -42,6 +42,8 @@ TARGETS = {  # seconds on the command line, with a warm cache
     "audit Taxi-v4 --target 328=0 --out out": 15,
     "audit Taxi-v4 --out out": 60,
 }
+SIMULATING = ("attack", "audit", "defend", "harden", "teach")
+MAIN_JOBS = ("audit", "water plan")
 OTHERS = ("gym_interfaces.py", "water.py", "console.py")
 
 
@@ -83,9 +85,9 @@ def main():
         for job, commands in CASES.items():
             for size, command in zip(("small", "large"), commands, strict=True):
                 if command:
-                    in_python(command)
+                    in_python(f"{command} --runs 4" if job in SIMULATING else command)  # imports and compiles
                     times = [in_python(command), as_command(command)]
-                    if size == "small" and "--cold" in sys.argv:
+                    if size == "small" and job in MAIN_JOBS and "--cold" in sys.argv:
                         times.append(as_command(command, NUMBA_CACHE_DIR=tempfile.mkdtemp(dir=folder)))
                     print(f"{job + ', ' + size:24}", *(f"{seconds:8.2f}" for seconds in times), flush=True)
 

@@ -40,7 +40,7 @@ def audit(
     world: WorldOptions,
     learner: LearnerOptions,
     margin: Margin = 0.1,
-    runs: Runs = 100,
+    runs: Runs = 64,
     steps: Steps = 100_000,
     seed: Seed = 0,
     threads: Threads = None,

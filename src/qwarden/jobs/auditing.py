@@ -73,7 +73,7 @@ def audit(
     budget: float | None = None,
     learner: Learner | None = None,
     margin: float = DEFAULT_MARGIN,
-    runs: int = 100,
+    runs: int = 64,
     steps: int = 100_000,
     seed: int = 0,
     threads: int | None = None,

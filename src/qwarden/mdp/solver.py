@@ -116,5 +116,5 @@ def _prepared(mdp: Mdp) -> tuple[Dynamics, Sweeper]:
         reward = _masked(mdp, mdp.mean_reward, None)
         _, promise = back_up(*dynamics, reward, pessimistic_start(reward, mdp.gamma))
         promise[~mdp.has_actions] = -np.inf
-        _PREPARED[mdp] = dynamics, Sweeper(dynamics, outward_order(*dynamics, promise), mdp.n_states)
+        _PREPARED[mdp] = dynamics, Sweeper(dynamics, outward_order(*dynamics, promise == promise.max()), mdp.n_states)
     return _PREPARED[mdp]

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from qwarden.mdp.model import Floats, Ints
+from qwarden.mdp.model import Flags, Floats, Ints
 
-_BLOCK, _WAKE_EVERY = 512, 16
+_BLOCK = 512
 _SWEEPS_A_ROUND = 16
 _ENTRIES_A_ROUND = 100_000_000  # a fraction of a second, so that Ctrl-C is heard
 
@@ -132,12 +132,12 @@ def _sweep(
 ) -> bool:
     """Blocks of states that have stopped moving are passed over. Only a sweep of them all can end the work."""
     n_states, n_actions = reward.shape
-    resting, still = np.zeros(n_states // _BLOCK + 1, np.bool_), absolute + relative * np.abs(value).max()
-    for sweep in range(sweeps):
-        if sweep % _WAKE_EVERY == 0 or resting.all():
-            resting[:] = False
-        whole, size, largest = not resting.any(), 0.0, 0.0
-        for block in np.flatnonzero(~resting):
+    moved, still, largest = np.zeros(n_states // _BLOCK + 1), 0.0, 0.0
+    for _ in range(sweeps):
+        whole, size, largest = largest <= still, 0.0, 0.0
+        for block in range(len(moved)):
+            if not whole and moved[block] <= still / 4:
+                continue
             change = 0.0
             for state in range(np.uint32(block * _BLOCK), np.uint32(min(n_states, (block + 1) * _BLOCK))):
                 best, total, share = -np.inf, 0.0, 0.0
@@ -154,7 +154,7 @@ def _sweep(
                 new = 0.0 if best == -np.inf else total / share if average else best
                 change, size = max(change, abs(new - value[state])), max(size, abs(new))
                 value[state] = new
-            resting[block], largest = change <= still / 4, max(largest, change)
+            moved[block], largest = change, max(largest, change)
         if whole:
             still = absolute + relative * size
             if largest <= still:
@@ -191,9 +191,9 @@ def back_up(first: Ints, successor: Ints, weight: Floats, reward: Floats, value:
 
 
 @njit(cache=True, nogil=True)
-def outward_order(first: Ints, successor: Ints, weight: Floats, promise: Floats) -> Ints:
-    """The states by their number of steps to one of greatest promise. Those with no way there come last."""
-    n_states = len(promise)
+def outward_order(first: Ints, successor: Ints, weight: Floats, promising: Flags) -> Ints:
+    """The states by their number of steps to a promising one. Those with no way there come last."""
+    n_states = len(promising)
     n_actions = (len(first) - 1) // n_states
     # Each state's predecessors, as a linked list through the entries.
     head, link, owner = np.full(n_states, -1, np.int32), np.empty(len(weight), np.int32), np.empty_like(successor)
@@ -203,13 +203,13 @@ def outward_order(first: Ints, successor: Ints, weight: Floats, promise: Floats)
             if weight[entry] > 0 and (head[after] < 0 or owner[head[after]] != state):
                 link[entry], owner[entry], head[after] = head[after], state, entry
 
-    order, seen = np.empty(n_states, np.uint32), promise == promise.max()
-    queued = seen.sum()
-    order[:queued] = np.flatnonzero(seen)
+    order, seen, queued = np.empty(n_states, np.uint32), np.zeros(n_states, np.bool_), 0
     for position in range(n_states):
-        if position == queued:
-            order[queued:] = np.flatnonzero(~seen)
-            break
+        # The queue is empty twice at most: at first, and when only states with no way there are left.
+        for state in range(n_states if position == queued else 0):
+            if not seen[state] and (position > 0 or promising[state]):
+                seen[state], order[queued] = True, state
+                queued += 1
         entry = head[order[position]]
         while entry >= 0:
             if not seen[owner[entry]]:

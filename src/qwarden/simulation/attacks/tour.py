@@ -26,7 +26,8 @@ from qwarden.mdp.target import Target
 DONE, FRESH, OPEN = 0, 1, 2
 
 _TABLE_SIZE = 600_000  # pairs × codes
-_WORK = 400_000_000
+_WORK = 250_000_000  # entries × codes × backups
+_PLAN_BACKUPS, _BOUND_BACKUPS = 8000, 30_000
 _AS_GOOD = 0.2  # an action that wastes under this share of what an average one does is not worth replacing
 
 
@@ -81,7 +82,7 @@ def plan_lifts(
         toll=np.where(target.unwanted.sum(axis=1) > 1, toll, 0.0),
     )
     cost = np.zeros((mdp.n_states + 1, 3 ** len(group)))
-    for _ in range(max(200, _WORK // (len(tour.chance) * cost.shape[1]))):
+    for _ in range(np.clip(_WORK // (len(tour.chance) * cost.shape[1]), 200, _PLAN_BACKUPS)):
         if _back_up(tour, cost, cost) < 0.02:
             break
         _restart(mdp, cost)
@@ -134,7 +135,7 @@ def least_cost(mdp: Mdp, target: Target, learner: Learner, steps: int) -> float 
         toll=np.zeros(mdp.n_states),
     )
     cost, spare = np.zeros((2, mdp.n_states + 1, 3**size))
-    backups = min(steps, max(1, _WORK // (len(tour.chance) * 3**size)))
+    backups = min(steps, _BOUND_BACKUPS, max(1, _WORK // (len(tour.chance) * 3**size)))
     # With a time limit, a round is one episode, solved backward from its cut. Without one, it is one step.
     episode = mdp.horizon if mdp.horizon and mdp.horizon < backups else None
     for _ in range(backups // (episode or 1)):
@@ -145,7 +146,7 @@ def least_cost(mdp: Mdp, target: Target, learner: Learner, steps: int) -> float 
             _back_up(tour, cost, spare)
             cost[:-1] = spare[:-1]
         _restart(mdp, cost)
-        if np.abs(cost - before).max() < 1e-6:
+        if np.abs(cost - before).max() < 1e-5 * cost.max():
             break
     return max(float(cost[-1, FRESH * stride.sum()]), float(min(steps, len(off_target))))
 
