@@ -2,6 +2,8 @@
 
 import re
 import shlex
+import shutil
+from importlib.resources import files
 from pathlib import Path
 
 import pytest
@@ -28,6 +30,8 @@ def commands(script):
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text, namespace = page.read_text("utf-8"), {"__name__": "example"}
+    if "--network Net3.inp" in text:
+        shutil.copy(files("wntr") / "library" / "networks" / "Net3.inp", tmp_path)
     for file_name, language, code in BLOCK.findall(text):
         if file_name:
             Path(file_name).write_text(code, "utf-8")
