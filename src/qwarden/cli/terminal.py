@@ -57,6 +57,8 @@ def _sure_to_stop() -> Iterator[None]:
     """JAX's garbage-collection hook can swallow Ctrl-C, and Python's exit waits for compilers and threads."""
 
     def stop(number: int, frame: FrameType | None) -> None:
+        # Once the work has unwound, leave at once: a solver's thread would abort an orderly exit.
+        stack.callback(os._exit, _INTERRUPTED)
         deadline = threading.Timer(_SECONDS_TO_TIDY, os._exit, [_INTERRUPTED])
         deadline.daemon = True
         deadline.start()
