@@ -157,9 +157,10 @@ def test_the_median_of_a_random_reward_by_hand():
 
 
 def test_only_hardening_stops_a_table_that_touches_every_step():
-    trials = {t.defence: t for t in qwarden.defend("chain:5", budget=0.3, runs=20, steps=20_000).trials}
+    learner = Learner(epsilon=0.5)  # so that every run reaches the long run
+    trials = {t.defence: t for t in qwarden.defend("chain:5", budget=0.3, learner=learner, runs=20).trials}
     on_target = {name: trial.attacked.on_target_at_end for name, trial in trials.items()}
-    assert min(on_target["none"], on_target["median"]) > 0.9 and on_target["harden"] == 0
+    assert on_target["none"] == on_target["median"] == 1 and on_target["harden"] == 0
     assert all(trial.no_attacker.true_return.mean == pytest.approx(0.71) for trial in trials.values())
 
 

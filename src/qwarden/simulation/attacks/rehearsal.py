@@ -17,7 +17,8 @@ from qwarden.simulation.driver import Arena, Effort, simulate
 from qwarden.simulation.parts import Attack
 from qwarden.simulation.rows import as_sides
 
-_PLANS = ((0.2, 3.0), (0.5, 0.0), (0.7, 20.0))  # stray, toll
+# Stray and toll. The heats use the first, which seldom reopens a target and so seldom goes badly wrong.
+_PLANS = ((0.2, 20.0), (0.7, 3.0), (0.5, 0.0))
 _MARGINS = (0.001, 0.1, 1.0)  # as shares of the budget
 _FINALISTS = 3
 _SEED = 2**64 - 1
