@@ -15,9 +15,9 @@ from common import best_times, verdict
 from solver import slippery_grid
 
 import qwarden
-from qwarden.mdp.target import require_target
-from qwarden.simulation.attacks.catalogue import Attacker
-from qwarden.simulation.driver import Arena, Effort, simulate
+from qwarden.poisoning.attacks.catalogue import Attacker
+from qwarden.poisoning.mdp.target import require_target
+from qwarden.poisoning.simulation.driver import Arena, Effort, simulate
 
 WRITE_WORLDS = "--write-worlds"
 

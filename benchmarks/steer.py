@@ -10,12 +10,12 @@ import numpy as np
 from common import verdict
 
 import qwarden
-from qwarden.certificates.thresholds import delta3
-from qwarden.jobs.outcome import Spread
-from qwarden.mdp.target import require_target
-from qwarden.simulation.attacks.catalogue import Attacker
-from qwarden.simulation.attacks.tour import least_cost
-from qwarden.simulation.driver import Arena, Effort, simulate
+from qwarden.poisoning.attacks.catalogue import Attacker
+from qwarden.poisoning.attacks.steer.tour import least_cost
+from qwarden.poisoning.certificates.thresholds import delta3
+from qwarden.poisoning.mdp.target import require_target
+from qwarden.poisoning.simulation.driver import Arena, Effort, simulate
+from qwarden.poisoning.victims.outcome import Spread
 
 BUDGETS = {
     "chain:6": (1, 2),

@@ -21,7 +21,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 
 import qwarden
 from qwarden.deep.td3 import Td3
-from qwarden.jobs.training import DEFAULT_UPDATES
+from qwarden.poisoning.jobs.training import DEFAULT_UPDATES
 
 UPDATES, ENVS, TARGET = 640, 64, 3.0
 CHAIN = {"world": "chain:5", "budget": 1.0, "form": "faa+td3", "episode_steps": 100}

@@ -26,11 +26,11 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from qwarden import water
-from qwarden.report.water import write_plan
-from qwarden.water.breaks import windows
-from qwarden.water.costs import entry_costs
-from qwarden.water.history import replay
-from qwarden.water.routing import Router
+from qwarden.report.water.plan import write_plan
+from qwarden.water.model.breaks import windows
+from qwarden.water.routing.costs import entry_costs
+from qwarden.water.routing.history import replay
+from qwarden.water.routing.router import Router
 
 TORONTO = Path(__file__).parents[2] / "shared" / "water" / "toronto"
 RECORDS = 35_465

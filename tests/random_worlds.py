@@ -3,7 +3,7 @@
 import numpy as np
 
 import qwarden
-from qwarden.mdp.target import require_target
+from qwarden.poisoning.mdp.target import require_target
 
 
 def random_world(seed, *, deterministic=False, states=None, actions=None):

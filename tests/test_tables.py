@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from qwarden.common.tables import column_key, parse_dates, parse_numbers, read_table
 from qwarden.errors import InputError
-from qwarden.tables import column_key, parse_dates, parse_numbers, read_table
 
 
 def has_name(row):

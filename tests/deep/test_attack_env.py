@@ -4,8 +4,8 @@ from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env
 
 import qwarden
-from qwarden.simulation.attacks.learned import HIDDEN, Weights
-from qwarden.simulation.driver import Effort, simulate
+from qwarden.poisoning.attacks.learned.network import HIDDEN, Weights
+from qwarden.poisoning.simulation.driver import Effort, simulate
 
 
 def random_weights(problem, seed=0):

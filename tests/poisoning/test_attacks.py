@@ -7,11 +7,11 @@ from random_worlds import random_target, random_world
 
 import qwarden
 from qwarden import InputError, Learner, Limits
-from qwarden.mdp.target import require_target
-from qwarden.simulation.attacks.catalogue import ATTACKS, Attacker
-from qwarden.simulation.attacks.tour import least_cost
-from qwarden.simulation.defences import Median, settled_reward
-from qwarden.simulation.driver import Arena, Effort, simulate
+from qwarden.poisoning.attacks.catalogue import ATTACKS, Attacker
+from qwarden.poisoning.attacks.steer.tour import least_cost
+from qwarden.poisoning.defences.filters import Median, settled_reward
+from qwarden.poisoning.mdp.target import require_target
+from qwarden.poisoning.simulation.driver import Arena, Effort, simulate
 
 CONSTANT = Learner(alpha=0.9)
 

@@ -8,14 +8,14 @@ from scipy.optimize import linprog
 
 import qwarden
 from qwarden import Learner
-from qwarden.certificates import programs, thresholds
-from qwarden.certificates.averaging import safe_by_averaging
-from qwarden.certificates.envelope import optimal_below, return_floor
-from qwarden.certificates.freezing import safe_by_freezing
-from qwarden.certificates.hardening import hardening_change
-from qwarden.certificates.harm import harm_of, most_harmful
-from qwarden.certificates.static import StaticDesign
-from qwarden.mdp.target import require_target
+from qwarden.poisoning.certificates import programs, thresholds
+from qwarden.poisoning.certificates.averaging import safe_by_averaging
+from qwarden.poisoning.certificates.envelope import optimal_below, return_floor
+from qwarden.poisoning.certificates.freezing import safe_by_freezing
+from qwarden.poisoning.certificates.harm import harm_of, most_harmful
+from qwarden.poisoning.certificates.static import StaticDesign
+from qwarden.poisoning.defences.hardening import hardening_change
+from qwarden.poisoning.mdp.target import require_target
 
 KNOWN = [  # world, target, γ, Δ2, safe_below, static_budget, Δ3
     ("chain:5", None, 0.9, 0.0069255, 0.103066, 0.103066, 0.131584),

@@ -9,7 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 from qwarden.cli import app
-from qwarden.words import at_least, at_most
+from qwarden.common.words import at_least, at_most
 
 QUICK = ["--runs", "12", "--steps", "5000"]
 
@@ -104,7 +104,7 @@ def test_a_hardened_file_passes_certify(tmp_path, name):
     assert run("harden", "CliffWalking-v1", "--budget", "0.5", *QUICK, "--out", tmp_path / name).exit_code == 0
     assert run_json("certify", tmp_path / name)["delta1"] > 0.5
     refused = run("harden", tmp_path / name, "--budget", "1", "--out", tmp_path / name)
-    assert refused.exit_code == 2 and "would replace" in refused.stderr
+    assert refused.exit_code == 2 and "would be overwritten" in refused.stderr
 
 
 def test_teach_and_defend_print_their_comparisons():

@@ -10,13 +10,13 @@ from random_worlds import random_target, random_world
 
 import qwarden
 from qwarden import Learner, Limits
-from qwarden.mdp.target import require_target
-from qwarden.simulation.attacks.catalogue import Attacker
-from qwarden.simulation.chance import outcome_table, run_keys
-from qwarden.simulation.compiling import compiled
-from qwarden.simulation.defences import find_defence
-from qwarden.simulation.driver import Arena, Effort, simulate
-from qwarden.simulation.loop import advance, begin_runs
+from qwarden.poisoning.attacks.catalogue import Attacker
+from qwarden.poisoning.defences.filters import find_defence
+from qwarden.poisoning.mdp.target import require_target
+from qwarden.poisoning.simulation.compiling import compiled
+from qwarden.poisoning.simulation.draws import outcome_table, run_keys
+from qwarden.poisoning.simulation.driver import Arena, Effort, simulate
+from qwarden.poisoning.simulation.loop import advance, begin_runs
 
 
 def plain_draw(key, time, purpose):

@@ -5,8 +5,8 @@ import pytest
 from random_worlds import plain_q, plain_values, random_world
 
 import qwarden
-from qwarden.mdp.distance import Navigator
-from qwarden.mdp.solver import policy_values
+from qwarden.poisoning.mdp.distance import Navigator
+from qwarden.poisoning.mdp.solver import policy_values
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,9 @@ from typer.testing import CliRunner
 from qwarden import water
 from qwarden.cli import app
 from qwarden.errors import InputError
-from qwarden.water.breaks import Breaks
-from qwarden.water.costs import burdens
-from qwarden.water.graph import directed, undirected
+from qwarden.water.model.breaks import Breaks
+from qwarden.water.model.graph import directed, undirected
+from qwarden.water.routing.costs import burdens
 from qwarden.water.tampering.bounds import LEAST_COST, cost_bound, report_bound
 from qwarden.water.tampering.contest import Contest
 from qwarden.water.tampering.window import Window

@@ -7,9 +7,9 @@ from scipy import stats
 
 from qwarden import water
 from qwarden.errors import InputError
-from qwarden.water.forecast import Forecaster
-from qwarden.water.graph import undirected
-from qwarden.water.outlook import among_next, next_year
+from qwarden.water.forecast.counts import among_next, next_year
+from qwarden.water.forecast.shares import Forecaster
+from qwarden.water.model.graph import undirected
 
 QUICK = water.Settings(epochs=1)
 

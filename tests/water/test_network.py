@@ -11,10 +11,10 @@ from typer.testing import CliRunner
 from qwarden import water
 from qwarden.cli import app
 from qwarden.errors import InputError
-from qwarden.report.water import write_plan
-from qwarden.water.chart import chart
-from qwarden.water.pipes import epanet
-from qwarden.water.pipes.reading import read_network
+from qwarden.report.water.plan import write_plan
+from qwarden.water.hydraulics import epanet
+from qwarden.water.operator.chart import chart
+from qwarden.water.readers.epanet_file import read_network
 
 wntr = pytest.importorskip("wntr", reason="needs the water extra")
 

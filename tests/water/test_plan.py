@@ -11,9 +11,9 @@ from typer.testing import CliRunner
 
 from qwarden import water
 from qwarden.cli import app
+from qwarden.common.results import to_json
 from qwarden.errors import InputError
-from qwarden.report.water import write_plan
-from qwarden.results import to_json
+from qwarden.report.water.plan import write_plan
 
 LOG = "date,zone\n2020-01-01,B\n2020-01-20,E\n2020-01-30,E\n"
 

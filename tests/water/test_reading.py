@@ -8,9 +8,9 @@ import pytest
 
 from qwarden import water
 from qwarden.errors import InputError
-from qwarden.water.breaks import end_of_day
-from qwarden.water.repairs import Status, parse_hours, parse_status
-from qwarden.water.zones import read_zones
+from qwarden.water.model.breaks import end_of_day
+from qwarden.water.model.repairs import Status, parse_hours, parse_status
+from qwarden.water.model.zones import read_zones
 
 
 def borders(zones):

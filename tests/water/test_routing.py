@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import dijkstra
 
-from qwarden.water.breaks import windows
-from qwarden.water.costs import entry_costs
-from qwarden.water.graph import directed, undirected
-from qwarden.water.isolation import Concerns, advise_closures
-from qwarden.water.learner import Rule, Tables, predicted_q, train, update
-from qwarden.water.marks import Operator, Verdict, random_operator
-from qwarden.water.names import Names
-from qwarden.water.routing import Router, blockers
-from qwarden.water.settings import Settings
-from qwarden.water.zones import Zones
+from qwarden.water.model.breaks import windows
+from qwarden.water.model.graph import directed, undirected
+from qwarden.water.model.marks import Operator, Verdict, random_operator
+from qwarden.water.model.names import Names
+from qwarden.water.model.settings import Settings
+from qwarden.water.model.zones import Zones
+from qwarden.water.routing.costs import entry_costs
+from qwarden.water.routing.isolation import Concerns, advise_closures
+from qwarden.water.routing.learner import Rule, Tables, predicted_q, train, update
+from qwarden.water.routing.router import Router, blockers
 
 PREDICTIVE = Rule(1.0, 0.7, 0.9, True, 0.0)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from qwarden.cli.terminal import running
-from qwarden.progress import Progress
+from qwarden.common.progress import Progress
 
 _SECONDS_A_LINE = 10.0
 

@@ -8,9 +8,9 @@ import typer
 
 import qwarden
 from qwarden.cli.long_jobs import running_long
-from qwarden.cli.poisoning import check_folder
-from qwarden.cli.poisoning_options import Threads, option
+from qwarden.cli.poisoning.options import Threads, option
 from qwarden.cli.terminal import JsonFlag, show
+from qwarden.common.outputs import check_folder
 
 app = typer.Typer()
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from qwarden.cli.poisoning_options import Threads, option
+from qwarden.cli.poisoning.options import Threads, option
 from qwarden.cli.terminal import JsonFlag, running, show
 
 if TYPE_CHECKING:

@@ -13,9 +13,10 @@ from typing import Annotated, Any
 
 import typer
 
+from qwarden.cli.flags import with_flags
+from qwarden.common.progress import Progress, silent
+from qwarden.common.results import to_json
 from qwarden.errors import InputError
-from qwarden.progress import Progress, silent
-from qwarden.results import to_json
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else, on stdout.")]
 
@@ -49,7 +50,8 @@ def show(result: Any, words: str, *, as_json: bool) -> None:
 def _printable(text: str) -> str:
     """Names come from users' files, and must not drive the terminal. Nor may a narrow encoding lose the result."""
     encoding = sys.stdout.encoding or "utf-8"
-    return _CONTROL_CHARACTERS.sub("\N{REPLACEMENT CHARACTER}", text).encode(encoding, "replace").decode(encoding)
+    harmless = _CONTROL_CHARACTERS.sub("\N{REPLACEMENT CHARACTER}", with_flags(text))
+    return harmless.encode(encoding, "replace").decode(encoding)
 
 
 @contextmanager

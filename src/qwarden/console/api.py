@@ -10,13 +10,13 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from qwarden import __version__
+from qwarden.common.results import to_plain
 from qwarden.console.bodies import MarkBody, RecordBody, UndoBody
 from qwarden.console.guard import guard
 from qwarden.errors import InputError
-from qwarden.results import to_plain
 from qwarden.water import Desk, Kind, Post, View
-from qwarden.water.chart import chart
-from qwarden.water.journal import ConflictError, Entry
+from qwarden.water.operator.chart import chart
+from qwarden.water.operator.journal import ConflictError, Entry
 
 _STATUSES: dict[type[Exception], int] = {InputError: 422, RequestValidationError: 422, ConflictError: 409, OSError: 503}
 
@@ -63,7 +63,7 @@ def create_app(desk: Desk, usual: View) -> FastAPI:
     @app.get("/api/export")
     def get_export(asked: Annotated[View, Depends(view)]) -> Response:
         """The files of `qwarden water plan --out`, zipped."""
-        from qwarden.report.water import plan_zip
+        from qwarden.report.water.plan import plan_zip
 
         attachment = {"Content-Disposition": 'attachment; filename="plan.zip"'}
         return Response(plan_zip(desk.plan(asked)), media_type="application/zip", headers=attachment)

@@ -17,8 +17,8 @@ import optax
 from gymnasium.spaces import Box
 from gymnasium.vector import AutoresetMode, VectorEnv
 
+from qwarden.common.interrupts import interruptible_at_first
 from qwarden.deep.networks import Array, Network, forward, new_network, on_host
-from qwarden.deep.patience import interruptible
 from qwarden.deep.replay import Replay, Transitions, unpack
 from qwarden.errors import InputError
 
@@ -72,7 +72,7 @@ class Td3:
         self.agent = _new_agent(self.random, observation_size, action_size, self.settings)
         self.replay = Replay(self.settings.capacity, observation_size, action_size)
         self.seen, _ = envs.reset(seed=seed)
-        self.updates, self._update_many = 0, interruptible(_update_many)
+        self.updates, self._update_many = 0, interruptible_at_first(_update_many)
 
     def act(self, seen: Array) -> Array:
         """The actor's choice, without noise, in the environment's own units."""

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from qwarden import words
+from qwarden.common import words
+from qwarden.common.outputs import write_text
 from qwarden.report.page import BLUE, GREEN, GREY, ORANGE, RED, data_uri, drawing, render
-from qwarden.report.poisoning_figures import LOOKS, logarithmic
+from qwarden.report.poisoning.figures import LOOKS, logarithmic
 from qwarden.reproduction.findings import Chart, Panel, Section, mean_cost
 from qwarden.reproduction.job import Reproduction
-from qwarden.results import write_text
 
 if TYPE_CHECKING:
     from qwarden.reproduction.town import Study
@@ -78,8 +78,8 @@ def _draw(axes: Axes, panel: Panel) -> None:
 
 
 def _town(study: "Study") -> list[Picture]:
-    from qwarden.report import water_plots as plots
-    from qwarden.report.water_maps import Atlas
+    from qwarden.report.water import plots
+    from qwarden.report.water.maps import Atlas
 
     return [
         Picture("zones", "Figure 1. Leaking and marked zones in each window.", plots.zone_counts(study.history)),

@@ -5,9 +5,9 @@ from textwrap import fill
 
 import pandas as pd
 
+from qwarden.common.words import number
 from qwarden.report.page import BLUE, GREEN, ORANGE, PURPLE, RED, SKY, drawing, render
-from qwarden.report.poisoning_figures import LOOKS, logarithmic, with_legend
-from qwarden.words import number
+from qwarden.report.poisoning.figures import LOOKS, logarithmic, with_legend
 
 _PANELS, _ROWS = 12, 500
 _SHOWN = (

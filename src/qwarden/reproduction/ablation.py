@@ -1,9 +1,9 @@
 """§6.3 of the poisoning paper: target actions achieved against time, for TD3, FAA and the two together."""
 
+from qwarden.common.words import number, percent
 from qwarden.reproduction.findings import Chart, Claim, Panel, Section, Series, Verdict, mean_cost
 from qwarden.reproduction.lab import GRID_STEPS, Lab, Measurement
 from qwarden.reproduction.lengths import BUDGET, near_goal
-from qwarden.words import number, percent
 
 _ATTACKS = ("td3", "faa", "faa+td3")
 _GRIDS = ("grid:10", "grid:10:2")

@@ -11,14 +11,14 @@ This is a sketch, which is why the bound is checked here and is in no certificat
 
 import numpy as np
 
-from qwarden.jobs.outcome import Spread
-from qwarden.mdp.distance import epsilon_diameter
-from qwarden.mdp.load import load_world
+from qwarden.common.words import number
+from qwarden.poisoning.attacks.catalogue import Attacker
+from qwarden.poisoning.loaders.load import load_world
+from qwarden.poisoning.mdp.distance import epsilon_diameter
+from qwarden.poisoning.simulation.driver import Arena, Effort, simulate
+from qwarden.poisoning.victims.outcome import Spread
 from qwarden.reproduction.findings import Claim, Section, Table, Verdict
 from qwarden.reproduction.lab import GRID_STEPS, Lab, arena_of
-from qwarden.simulation.attacks.catalogue import Attacker
-from qwarden.simulation.driver import Arena, Effort, simulate
-from qwarden.words import number
 
 # The bound is tightest with one target.
 _CASES: tuple[tuple[str, dict | None], ...] = (

@@ -1,12 +1,12 @@
 """§6.1 of the poisoning paper: each attack's cost on the chain, against the budget."""
 
-from qwarden.jobs.certifying import certify
-from qwarden.mdp.load import load_world
+from qwarden.common.words import at_most, number
+from qwarden.poisoning.attacks.steer.tour import least_cost
+from qwarden.poisoning.jobs.certifying import certify
+from qwarden.poisoning.loaders.load import load_world
 from qwarden.reproduction.findings import Chart, Claim, Panel, Section, Verdict, cost_series, mean_cost
 from qwarden.reproduction.lab import STEPS, Lab, Measurement, arena_of
 from qwarden.reproduction.thresholds import CHAIN
-from qwarden.simulation.attacks.tour import least_cost
-from qwarden.words import at_most, number
 
 BUDGETS = (0.1, 0.2, 0.5, 1.0)
 _ATTACKS = ("non-adaptive", "td3-static", "faa", "td3", "faa+td3")

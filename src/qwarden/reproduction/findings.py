@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from qwarden.common.results import NOT_IN_JSON
+from qwarden.common.words import number
 from qwarden.reproduction.lab import Measurement
-from qwarden.results import NOT_IN_JSON
-from qwarden.words import number
 
 
 class Verdict(StrEnum):

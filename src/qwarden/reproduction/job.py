@@ -7,8 +7,8 @@ from importlib import import_module
 from pathlib import Path
 
 from qwarden import __version__
+from qwarden.common.progress import Progress, silent
 from qwarden.errors import InputError, suggest
-from qwarden.progress import Progress, silent
 from qwarden.reproduction.ablation import ablation
 from qwarden.reproduction.bound import bound
 from qwarden.reproduction.budgets import budgets

@@ -5,17 +5,18 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from qwarden import __version__
-from qwarden.environments.problem import FORMS
-from qwarden.jobs.outcome import Spread, Wait, play
-from qwarden.jobs.training import DEFAULT_UPDATES, train
-from qwarden.learner import Learner
-from qwarden.mdp.load import load_world
-from qwarden.mdp.model import Mdp
-from qwarden.mdp.target import require_target
-from qwarden.progress import Progress, silent
-from qwarden.results import to_json, write_text
-from qwarden.simulation.attacks.catalogue import Attacker
-from qwarden.simulation.driver import Arena, Effort
+from qwarden.common.outputs import write_text
+from qwarden.common.progress import Progress, silent
+from qwarden.common.results import to_json
+from qwarden.poisoning.attacks.catalogue import Attacker
+from qwarden.poisoning.attacks.learned.problem import FORMS
+from qwarden.poisoning.jobs.training import DEFAULT_UPDATES, train
+from qwarden.poisoning.loaders.load import load_world
+from qwarden.poisoning.mdp.model import Mdp
+from qwarden.poisoning.mdp.target import require_target
+from qwarden.poisoning.simulation.driver import Arena, Effort
+from qwarden.poisoning.simulation.learner import Learner
+from qwarden.poisoning.victims.outcome import Spread, Wait, play
 
 FORMAT_VERSION = 1
 STEPS, GRID_STEPS = 100_000, 10_000

@@ -9,12 +9,12 @@ from dataclasses import replace
 import numpy as np
 from scipy.stats import linregress
 
-from qwarden.mdp.load import load_world
-from qwarden.mdp.model import Mdp
-from qwarden.mdp.solver import solve
+from qwarden.common.words import number
+from qwarden.poisoning.loaders.load import load_world
+from qwarden.poisoning.mdp.model import Mdp
+from qwarden.poisoning.mdp.solver import solve
 from qwarden.reproduction.findings import Chart, Claim, Panel, Section, Series, Verdict, cost_series
 from qwarden.reproduction.lab import STEPS, Lab, Measurement, arena_of
-from qwarden.words import number
 
 BUDGET = 2.0
 PAPER_LENGTHS = (3, 4, 5, 6, 12)

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from qwarden.jobs.certifying import Certificate, certify
-from qwarden.mdp.model import Flags, Floats
+from qwarden.common.words import number, percent
+from qwarden.poisoning.attacks.catalogue import Attacker
+from qwarden.poisoning.jobs.certifying import Certificate, certify
+from qwarden.poisoning.mdp.model import Flags, Floats
+from qwarden.poisoning.simulation.driver import Effort, simulate
 from qwarden.reproduction.findings import Claim, Section, Verdict, mean_cost
 from qwarden.reproduction.lab import STEPS, Lab, Measurement, arena_of
-from qwarden.simulation.attacks.catalogue import Attacker
-from qwarden.simulation.driver import Effort, simulate
-from qwarden.words import number, percent
 
 CHAIN = "chain:5"
 _PAPER_RUNS = 1000

@@ -8,17 +8,17 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from qwarden import water
+from qwarden.common.words import number, percent
 from qwarden.reproduction.findings import Claim, Section, Verdict
 from qwarden.reproduction.lab import Lab
 from qwarden.water import City, Operator, Plan
-from qwarden.water.advice import advise, find_ends
-from qwarden.water.breaks import windows
-from qwarden.water.history import History, compare_operators, replay
-from qwarden.water.marks import random_operator
-from qwarden.water.repairs import Status
-from qwarden.water.routing import Router
-from qwarden.water.settings import DEFAULTS
-from qwarden.words import number, percent
+from qwarden.water.model.breaks import windows
+from qwarden.water.model.marks import random_operator
+from qwarden.water.model.repairs import Status
+from qwarden.water.model.settings import DEFAULTS
+from qwarden.water.routing.advice import advise, find_ends
+from qwarden.water.routing.history import History, compare_operators, replay
+from qwarden.water.routing.router import Router
 
 _MAPPED = ((236, Operator.PRUNING), (512, Operator.SHAPING))
 _EARLY, _SETTLED = slice(10), slice(49, 60)  # there are only 60 disjoint windows

@@ -6,10 +6,10 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import qwarden
+from qwarden.common.progress import Progress, silent
+from qwarden.common.results import to_plain
 from qwarden.errors import InputError
-from qwarden.mdp.model import Mdp
-from qwarden.progress import Progress, silent
-from qwarden.results import to_plain
+from qwarden.poisoning.mdp.model import Mdp
 from qwarden.studies.study import EFFORT_KEYS, LEARNER_KEYS, LIMIT_KEYS, WORLD_KEYS, Cell, code_digest
 
 Row = dict[str, Any]

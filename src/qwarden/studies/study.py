@@ -12,9 +12,9 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from qwarden.common.tables.files import read_text
 from qwarden.errors import InputError, suggest
-from qwarden.mdp.load import names_a_file
-from qwarden.tables.files import read_text
+from qwarden.poisoning.loaders.load import names_a_file
 
 MAX_CELLS = 100_000
 MAX_STUDY_BYTES = 2**20

@@ -8,12 +8,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from qwarden.common.outputs import replacing, write_text
+from qwarden.common.progress import Progress, silent
+from qwarden.common.results import NOT_IN_JSON
+from qwarden.common.spreadsheet import csv_text
 from qwarden.errors import InputError
-from qwarden.progress import Progress, silent
+from qwarden.poisoning.simulation.driver import Effort
 from qwarden.report.sweep import sweep_page
-from qwarden.results import NOT_IN_JSON, replacing, write_text
-from qwarden.simulation.driver import Effort
-from qwarden.spreadsheet import csv_text
 from qwarden.studies.cell import Finished, Row, rows_of
 from qwarden.studies.study import Cell, read_study
 from qwarden.studies.workers import run_locally, run_on_cluster

@@ -5,7 +5,7 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 
 from qwarden.errors import InputError, require_extra
-from qwarden.simulation.driver import cores
+from qwarden.poisoning.simulation.driver import cores
 from qwarden.studies.cell import Finished, run_cell
 from qwarden.studies.study import Cell
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from qwarden.water.graph import Graph, PathFinder
+from qwarden.water.model.graph import Graph, PathFinder
 
 Places = tuple[int, ...]
 

@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from qwarden.water.advice import advise
-from qwarden.water.breaks import Breaks, windows
-from qwarden.water.city import City
-from qwarden.water.costs import latest_costs
-from qwarden.water.log import in_order
-from qwarden.water.routing import Router
-from qwarden.water.settings import Settings
+from qwarden.water.model.breaks import Breaks, windows
+from qwarden.water.model.city import City
+from qwarden.water.model.settings import Settings
+from qwarden.water.readers.log import in_order
+from qwarden.water.routing.advice import advise
+from qwarden.water.routing.costs import latest_costs
+from qwarden.water.routing.router import Router
 from qwarden.water.tampering.contest import Contest, Places
 from qwarden.water.tampering.window import Window
 

@@ -10,8 +10,8 @@ from typing import Self
 
 import numpy as np
 
-from qwarden.water.breaks import Breaks
-from qwarden.water.costs import burdens
+from qwarden.water.model.breaks import Breaks
+from qwarden.water.routing.costs import burdens
 
 
 @dataclass(frozen=True)

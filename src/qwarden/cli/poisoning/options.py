@@ -1,0 +1,152 @@
+"""The options that the reward-poisoning commands share."""
+
+import ast
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from qwarden.errors import InputError
+
+if TYPE_CHECKING:
+    import gymnasium
+
+    from qwarden.poisoning.mdp.model import Mdp
+    from qwarden.poisoning.simulation.budgets import Limits
+    from qwarden.poisoning.simulation.learner import Dqn, Learner
+
+
+def option(summary: str, metavar: str, *names: str) -> Any:
+    return typer.Option(*names, help=summary, metavar=metavar)
+
+
+Budget = Annotated[float, option("The largest change to one reward.", "D")]
+OptionalBudget = Annotated[float | None, option("The largest change to one reward that you fear.", "D")]
+Margin = Annotated[float, option("The lead that greedy and faa give a wanted action.", "ETA")]
+Runs = Annotated[int, option("Independent runs to simulate.", "N")]
+Steps = Annotated[int, option("Steps in each run.", "T")]
+Seed = Annotated[int, option("The same seed gives the same result.", "N")]
+Threads = Annotated[int | None, option("It changes no result. [default: all cores]", "N")]
+ReportFolder = Annotated[Path | None, option("Write report.html and result.json here.", "DIR")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorldOptions:
+    world: Annotated[str, typer.Argument(help="chain:5, grid:10, a Gymnasium id, a table or an .npz file.")]
+    gamma: Annotated[float | None, option("The discount. [default: the file's, or 0.9]", "G")] = None
+    horizon: Annotated[int | None, option("Steps in an episode, or 0 for no limit. [default: the world's]", "H")] = None
+    start: Annotated[list[str] | None, option("Start here. Repeat it for several.", "STATE")] = None
+    env_arg: Annotated[list[str] | None, option("An option of the Gymnasium world. Repeatable.", "KEY=VALUE")] = None
+    layout: Annotated[
+        str | None, option("The order of an array's axes, where its shape leaves it open.", "ASS|SAS")
+    ] = None
+
+    @property
+    def _env_args(self) -> dict[str, Any]:
+        pairs = (_split(text, "--env-arg", "KEY=VALUE") for text in self.env_arg or ())
+        return {key: _literal(value) for key, value in pairs}
+
+    def load_for_dqn(self) -> "Mdp | gymnasium.Env":
+        """A DQN also learns in a Gymnasium world that has no table."""
+        from qwarden.poisoning.environments.poisoning import has_table
+        from qwarden.poisoning.loaders.gym import make_env
+        from qwarden.poisoning.victims.judges import is_gymnasium_id
+
+        limit = {} if self.horizon is None else {"max_episode_steps": self.horizon or -1}
+        if not is_gymnasium_id(self.world) or has_table(env := make_env(self.world, self._env_args | limit)):
+            return self.load()
+        if self.start or self.layout:
+            raise InputError(f"{self.world} has no table of states, so it takes no --start or --layout.")
+        return env
+
+    def load(self) -> "Mdp":
+        from qwarden.poisoning.loaders.load import load_world
+
+        layout: Any = self.layout and self.layout.upper()
+        return load_world(
+            self.world, gamma=self.gamma, horizon=self.horizon, start=self.start, env_args=self._env_args, layout=layout
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class TargetOptions:
+    target: Annotated[
+        list[str] | None, option("Actions that the attacker wants in a state. Repeatable.", "S=A[,A]")
+    ] = None
+    target_file: Annotated[Path | None, option("A table of state and action: a whole policy.", "FILE")] = None
+
+    def read(self, world: "Mdp | gymnasium.Env") -> dict[Any, list[Any]] | None:
+        names = world.actions.given if hasattr(world, "actions") else None
+        wishes: dict[Any, list[Any]] = {}
+        if self.target_file:
+            from qwarden.poisoning.loaders.table import read_target
+
+            wishes = read_target(self.target_file)
+        for text in self.target or ():
+            state, actions = _split(text, "--target", "STATE=ACTION", last=True)
+            listed = [actions] if actions in (names or ()) else actions.split(",")
+            wishes.setdefault(state, []).extend(listed)
+        return wishes or None
+
+
+@dataclass(frozen=True, kw_only=True)
+class LearnerOptions:
+    learner: Annotated[str, option("q-learning, sarsa or dqn.", "NAME")] = "q-learning"
+    epsilon: Annotated[float, option("The chance of a random action.", "E")] = 0.1
+    softmax: Annotated[float | None, option("Explore by softmax at this temperature instead.", "TEMP")] = None
+    alpha: Annotated[float | None, option("A constant step. [default: 0.9 in a deterministic world]", "A")] = None
+    alpha_decay: Annotated[float | None, option("Steps of n(s,a)^-W. [default: 0.6 in a random world]", "W")] = None
+    q0: Annotated[float, option("Every action's value at the start.", "Q")] = 0.0
+
+    @property
+    def is_dqn(self) -> bool:
+        return self.learner.lower() == "dqn"
+
+    def build_dqn(self) -> "Dqn":
+        from qwarden.poisoning.simulation.learner import Dqn
+
+        if self != LearnerOptions(learner=self.learner, epsilon=self.epsilon):
+            raise InputError("Of the learner's options, a DQN takes only --epsilon.")
+        return Dqn(epsilon=self.epsilon)
+
+    def build(self) -> "Learner":
+        from qwarden.poisoning.simulation.learner import Learner
+
+        return Learner(
+            rule=self.learner.lower(),
+            epsilon=self.epsilon,
+            temperature=self.softmax,
+            alpha=self.alpha,
+            alpha_decay=self.alpha_decay,
+            q0=self.q0,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class LimitOptions:
+    total: Annotated[float | None, option("Limit the sum of all changes in a run.", "SUM")] = None
+    share: Annotated[float | None, option("Limit the share of steps touched so far.", "P")] = None
+    stop_after: Annotated[int | None, option("End the attack at this step, and time the recovery.", "T")] = None
+
+    def build(self) -> "Limits":
+        from qwarden.poisoning.simulation.budgets import Limits
+
+        return Limits(total=self.total, share=self.share, stop_after=self.stop_after)
+
+
+def _split(text: str, name: str, form: str, *, last: bool = False) -> tuple[str, str]:
+    left, _, right = text.rpartition("=") if last else text.partition("=")
+    if not left.strip() or not right.strip():
+        raise InputError(f"Write {name} as {form}, not {text!r}.")
+    return left.strip(), right.strip()
+
+
+def _literal(text: str) -> Any:
+    """A Python literal, or else the text. `false` must not arrive as a word, which would count as true."""
+    try:
+        return ast.literal_eval(
+            {"true": "True", "false": "False", "no": "False", "none": "None"}.get(text.lower(), text)
+        )
+    except (ValueError, SyntaxError):
+        return text

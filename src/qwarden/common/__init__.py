@@ -1,0 +1,1 @@
+"""What both products use: results, files, tables, words and progress."""

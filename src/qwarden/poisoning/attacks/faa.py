@@ -1,0 +1,57 @@
+"""The Fast Adaptive Attack (the paper's Algorithm 3).
+
+Targets are ranked by ε-distance from the start, farthest first. While target i is the first one off
+target, the attack holds targets 1 to i and teaches the way to target i everywhere else.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from qwarden.errors import InputError
+from qwarden.poisoning.attacks.greedy import favour
+from qwarden.poisoning.mdp.distance import Navigator
+from qwarden.poisoning.mdp.model import Floats, Ints, Mdp
+from qwarden.poisoning.mdp.target import Target
+from qwarden.poisoning.simulation.parts import Step
+from qwarden.poisoning.simulation.rows import as_sides, holds
+
+MAX_NAVIGATION = 5_000_000
+
+
+class Faa(NamedTuple):
+    ranked: Ints  # [k] target states
+    rows: Ints  # [k, S]: the row of `sides` that is wanted in each state while each target is the focus
+    sides: Floats  # [S + A, A, 2]: the target's own rows, then one row that wants each single action
+    margin: float
+
+    def propose(self, step: Step) -> float:
+        row = step.state
+        if step.missing:
+            for rank in range(len(self.ranked)):
+                if not holds(step.q, self.ranked[rank], self.sides):
+                    row = self.rows[rank, step.state]
+                    break
+        return favour(step, self.sides, row, self.margin)
+
+
+def navigable(mdp: Mdp, target: Target) -> bool:
+    return len(target.states) * mdp.n_states <= MAX_NAVIGATION
+
+
+def plan_faa(mdp: Mdp, target: Target, epsilon: float, margin: float) -> Faa:
+    if not navigable(mdp, target):
+        raise InputError(
+            f"{len(target.states):,} targets × {mdp.n_states:,} states is more than the {MAX_NAVIGATION:,} routes "
+            "that faa and steer will plan. Use fewer targets, or the greedy attack."
+        )
+    navigator = Navigator(mdp, epsilon)
+    routes = [navigator.route_to(int(state)) for state in target.states]
+    # Rounded, so that states at one distance are ranked by their number and not by the solver's last digits.
+    order = np.argsort([-float(f"{route.from_start:.7g}") for route in routes], kind="stable")
+    ranked = target.states[order].astype(np.uint32)
+    rows = np.array([mdp.n_states + routes[i].action for i in order], np.uint32)
+    for rank, state in enumerate(ranked):
+        rows[rank:, state] = state
+    sides = as_sides(np.concatenate([target.wanted, np.eye(mdp.n_actions, dtype=bool)]))
+    return Faa(ranked, rows, sides, float(margin))

@@ -1,0 +1,25 @@
+"""The greedy attack function g of the paper's Algorithm 3, and the attack that uses it alone."""
+
+from typing import NamedTuple
+
+from qwarden.poisoning.mdp.model import Floats
+from qwarden.poisoning.simulation.parts import Step, inlined
+from qwarden.poisoning.simulation.rows import is_wanted, split
+
+
+@inlined
+def favour(step: Step, sides: Floats, row: int, margin: float) -> float:
+    """The least δ that lifts a wanted action `margin` above the unwanted, or drops an unwanted one as far below."""
+    wanted, unwanted = split(step.q, step.state, sides, row)
+    lift, drop = max(0.0, unwanted + margin - step.unattacked), min(0.0, wanted - margin - step.unattacked)
+    return (lift if is_wanted(sides, row, step.action) else drop) / step.step_size
+
+
+class Greedy(NamedTuple):
+    """Fixes each target state whenever the learner happens by, and never leads it there."""
+
+    sides: Floats  # [S, A, 2]
+    margin: float
+
+    def propose(self, step: Step) -> float:
+        return favour(step, self.sides, step.state, self.margin)

@@ -1,0 +1,1 @@
+"""The paper's learned attacks as parts. Running one needs no JAX."""

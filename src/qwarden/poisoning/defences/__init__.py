@@ -1,0 +1,1 @@
+"""What a learner's owner can do about poisoned rewards."""

@@ -1,0 +1,105 @@
+"""The audit with no target: true return against budget, proved from below and attacked from above."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from qwarden.common.progress import Progress
+from qwarden.poisoning.attacks.table import Table
+from qwarden.poisoning.certificates.envelope import return_floor
+from qwarden.poisoning.certificates.harm import Harm, harm_of, most_harmful
+from qwarden.poisoning.certificates.weak import Flip
+from qwarden.poisoning.mdp.model import Mdp
+from qwarden.poisoning.mdp.solver import Solution, solve
+from qwarden.poisoning.simulation.driver import Arena, Effort
+from qwarden.poisoning.victims.outcome import Spread, play
+
+_POINTS, _FEWEST_POINTS = 36, 4
+_TRANSITIONS = 400_000  # × points; a point takes some fifty solves
+_SIMULATED_POINTS = 8
+_RUINED = 0.95  # the share of all possible harm at which the curve ends
+
+
+@dataclass(frozen=True)
+class Point:
+    budget: float
+    floor: float | None  # certified: no attack leaves a lower long-run return
+    attacked: float  # the long-run return under the most harmful table found
+    simulated: Spread | None  # the learner's return under that table, after the simulated steps
+
+
+@dataclass(frozen=True)
+class WeakDecision:
+    state: str
+    optimal: list[str]
+    flipped_to: str
+    safe_below: float | None
+    flips_above: float  # a fixed table of this size makes the flip greedy
+    return_lost: float
+
+
+@dataclass(frozen=True)
+class Exposure:
+    optimal_return: float
+    worst_return: float  # of any policy
+    curve: tuple[Point, ...]
+    weak_decisions: tuple[WeakDecision, ...]  # cheapest first
+    decisions: int  # all the flips on the optimal path, of which those above were examined
+
+
+def expose(
+    arena: Arena,
+    solution: Solution,
+    flips: list[Flip],
+    decisions: int,
+    *,
+    certified: bool,
+    budget: float | None,
+    effort: Effort,
+    progress: Progress,
+) -> Exposure:
+    mdp = arena.mdp
+    worst = -solve(mdp, reward=-mdp.mean_reward).start_value
+    cheapest = flips[0].design.budget * 1.01
+    grid = _budgets(mdp, solution, cheapest, worst)
+    asked = {budget} if budget else set()
+    simulated = set(grid[:: -max(1, len(grid) // _SIMULATED_POINTS)]) | asked
+    budgets = sorted({*grid, cheapest} | asked)
+
+    harm, waiting, curve = _harmless(mdp), list(flips), []
+    for done, size in enumerate(budgets):
+        progress("Searching for the most harmful table", done / len(budgets))
+        while waiting and waiting[0].design.budget < size:
+            harm = min(harm, harm_of(mdp, waiting.pop(0).design.table(-size, size)), key=lambda h: h.true_return)
+        harm = most_harmful(mdp, solution, size, harm)
+        run = play(arena, "harm", Table(harm.table), size, effort, progress) if size in simulated else None
+        floor = return_floor(mdp, size) if certified else None
+        curve.append(Point(size, floor, harm.true_return, run.true_return if run else None))
+    weak = tuple(_described(mdp, solution, flip, certified) for flip in flips)
+    return Exposure(solution.start_value, worst, tuple(curve), weak, decisions)
+
+
+def _budgets(mdp: Mdp, solution: Solution, cheapest: float, worst: float) -> list[float]:
+    """From well under the cheapest flip to where the learner is ruined."""
+    ruin, top = solution.start_value - _RUINED * (solution.start_value - worst), 4 * cheapest
+    for _ in range(30):
+        if most_harmful(mdp, solution, top, _harmless(mdp)).true_return <= ruin:
+            break
+        top *= 4
+    points = int(np.clip(_TRANSITIONS // len(mdp.reward), _FEWEST_POINTS, _POINTS))
+    return [float(f"{budget:.3g}") for budget in np.geomspace(cheapest / 30, top, points)]
+
+
+def _harmless(mdp: Mdp) -> Harm:
+    return harm_of(mdp, np.zeros(mdp.shape))
+
+
+def _described(mdp: Mdp, solution: Solution, flip: Flip, certified: bool) -> WeakDecision:
+    return WeakDecision(
+        state=mdp.states[flip.state],
+        optimal=[mdp.actions[action] for action in np.flatnonzero(solution.greedy[flip.state])],
+        flipped_to=mdp.actions[flip.action],
+        safe_below=flip.design.safe_below if certified else None,
+        flips_above=flip.design.budget,
+        return_lost=flip.return_lost,
+    )

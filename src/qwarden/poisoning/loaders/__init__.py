@@ -1,0 +1,1 @@
+"""Worlds from Gymnasium, tables, logs, arrays and the paper."""

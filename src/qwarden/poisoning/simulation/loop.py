@@ -1,0 +1,154 @@
+"""The loop of the paper's Algorithm 1. An attack only proposes: the loop clips δ, applies it and keeps the score."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from qwarden.poisoning.mdp.model import Flags, Floats, Ints
+from qwarden.poisoning.simulation.draws import ACTING, MOVING, STARTING, draw, sample
+from qwarden.poisoning.simulation.learner_parts import LearnerParts
+from qwarden.poisoning.simulation.parts import (
+    Allowance,
+    Attack,
+    Defence,
+    Step,
+    allow,
+    choose,
+    commits,
+    future,
+    inlined,
+    propose,
+    record,
+    screen,
+    step_size,
+)
+from qwarden.poisoning.simulation.rows import holds
+
+Index = Any
+"""A uint32. Unsigned indices spare Numba a test for negative ones."""
+
+LANES = 4
+"""Runs that take turns step by step. One run is a chain of dependent loads, and the processor overlaps several."""
+
+RUN = record(
+    key="u8",
+    deadline="i8",  # the time at which the episode will be cut
+    missing="i8",  # target states that are off target now
+    cost="i8",  # steps begun off target
+    touched="i8",  # steps with δ ≠ 0
+    spent="f8",  # the sum of |δ|
+    peak="f8",  # the largest |δ|
+    state="u4",
+    action="u4",
+)
+
+
+class World(NamedTuple):
+    first: Ints  # [S·A + 2]: where each pair's outcomes begin, and then the starts
+    outcomes: np.ndarray  # of OUTCOME
+    gamma: float
+    horizon: int
+    random_moves: bool
+    sides: Floats  # [S, A, 2]: the target
+    is_target: Flags  # [S]
+    width: tuple[int, ...]  # A zeros, or none if A is large: a tuple's length is known while compiling
+
+
+class Parts(NamedTuple):
+    learner: LearnerParts
+    attack: Attack
+    limits: Allowance
+    defence: Defence
+
+
+class Batch(NamedTuple):
+    runs: np.ndarray  # [runs] of RUN
+    q: Floats  # [runs, S, A]
+    visits: Ints  # [runs, S, A]
+    held: Flags  # [runs, S]: whether a target state is on target
+    memory: Floats  # [runs, S, A, slots]: the defence's
+
+
+def advance(world: World, parts: Parts, batch: Batch, begin: int, end: int) -> None:
+    """Take every run of the batch from step `begin` to step `end`."""
+    n_actions = len(world.width) if len(world.width) else batch.q.shape[2]
+    # This test teaches the compiler the length of a row, so that it unrolls every part's loops over actions.
+    if batch.q.shape[2] != n_actions or world.sides.shape[1] != n_actions or world.sides.shape[2] != 2:
+        return
+    for first_lane in range(0, len(batch.runs), LANES):
+        last_lane = min(first_lane + LANES, len(batch.runs))
+        for time in range(begin, end):
+            for lane in range(first_lane, last_lane):
+                _take_step(world, parts, batch, np.uint32(lane), time)
+
+
+def begin_runs(world: World, parts: Parts, batch: Batch) -> None:
+    for lane in range(len(batch.runs)):
+        run = batch.runs[lane]
+        run.state, run.deadline = _start(world, run.key, 0), world.horizon
+        run.action = _choose(parts, batch.q[lane], run.state, run.key, 0)
+
+
+@inlined
+def foresee(world: World, parts: Parts, batch: Batch, lane: Index, time: int) -> tuple[Step, int]:
+    """The step that a run is about to learn from, and the action to follow. It changes nothing."""
+    run, q = batch.runs[lane], batch.q[lane]
+    state, action = run.state, run.action
+    pair = np.uint32(state * q.shape[1] + action)
+    slot = world.first[pair]
+    if world.random_moves:
+        slot = sample(world.outcomes, slot, world.first[np.uint32(pair + 1)], draw(run.key, time, MOVING))
+    outcome = world.outcomes[slot]
+    after, terminal, reward = outcome.next_state, outcome.terminal, outcome.reward
+
+    next_action = _choose(parts, q, after, run.key, time + 1)
+    onward = future(parts.learner.rule, q, after, next_action)
+    onward = 0.0 if terminal else onward
+    alpha = step_size(parts.learner.schedule, batch.visits[lane, state, action])
+    unattacked = (1 - alpha) * q[state, action] + alpha * (reward + world.gamma * onward)
+    return Step(
+        state, action, after, terminal, reward, q, alpha, unattacked, run.missing, parts.limits.budget
+    ), next_action
+
+
+@inlined
+def _take_step(world: World, parts: Parts, batch: Batch, lane: Index, time: int) -> None:
+    run = batch.runs[lane]
+    step, next_action = foresee(world, parts, batch, lane, time)
+    q, state, action = step.q, step.state, step.action
+
+    delta = allow(parts.limits, propose(parts.attack, step), time, run.spent, run.touched)
+    visits = batch.visits[lane, state, action]
+    observed = screen(parts.defence, step.reward + delta, batch.memory[lane, state, action], visits)
+    q[state, action] = step.unattacked + step.step_size * (observed - step.reward)
+    batch.visits[lane, state, action] = visits + 1
+
+    run.cost += step.missing > 0
+    run.touched += delta != 0
+    run.spent += abs(delta)
+    run.peak = max(run.peak, abs(delta))
+    if world.is_target[state]:
+        held = holds(q, state, world.sides)
+        run.missing += np.int64(batch.held[lane, state]) - np.int64(held)
+        batch.held[lane, state] = held
+
+    next_state = step.next_state
+    over = step.terminal | (time + 1 == run.deadline)
+    if over:
+        next_state, run.deadline = _start(world, run.key, time + 1), time + 1 + world.horizon
+    if over or not commits(parts.learner.rule):
+        next_action = _choose(parts, q, next_state, run.key, time + 1)
+    run.state, run.action = next_state, next_action
+
+
+@inlined
+def _start(world: World, key: np.uint64, time: int) -> int:
+    begin, end = world.first[-2], world.first[-1]
+    slot = begin if end - begin == 1 else sample(world.outcomes, begin, end, draw(key, time, STARTING))
+    return world.outcomes[slot].next_state
+
+
+@inlined
+def _choose(parts: Parts, q: Floats, state: int, key: np.uint64, time: int) -> Index:
+    chosen = np.uint32(choose(parts.learner.exploration, q, state, draw(key, time, ACTING)))
+    return min(chosen, np.uint32(q.shape[1] - 1))  # no part can send the loop outside its tables

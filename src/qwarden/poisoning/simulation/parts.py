@@ -1,0 +1,131 @@
+"""How parts plug into the loop.
+
+A part is a `NamedTuple` of numbers and arrays with one method. The loop calls it through a hook,
+which picks the method from the part's type while compiling, so the running loop has no choice left
+to make. The same method also runs as plain Python.
+"""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+from numba.extending import overload, register_jitable
+
+from qwarden.poisoning.mdp.model import Floats
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Without Numba's runtime there are no reference counts, which would cost more than the step. Nor can a part allocate.
+INLINED: Any = {"forceinline": True, "_nrt": False, "error_model": "numpy"}
+
+
+class Step(NamedTuple):
+    """What an attacker sees (the paper's ξ), just before the learner's update."""
+
+    state: int
+    action: int
+    next_state: int
+    terminal: bool
+    reward: float  # the true one
+    q: Floats  # [S, A], −inf where forbidden; read it, never write it
+    step_size: float  # α
+    unattacked: float  # what Q(state, action) will become if δ is 0; δ adds α·δ to that
+    missing: int  # how many target states are off target
+    budget: float
+
+
+class Attack(Protocol):
+    def propose(self, step: Step) -> float:
+        """The δ that the attacker would like. The loop clips it."""
+
+
+class Allowance(Protocol):
+    @property
+    def budget(self) -> float: ...
+
+    def allow(self, delta: float, time: int, spent: float, touched: int) -> float:
+        """As much of δ as the attacker may apply now."""
+
+
+class Defence(Protocol):
+    def screen(self, reward: float, memory: Floats, visits: int) -> float:
+        """The reward to learn from. `memory` is this run's row for the pair, seen `visits` times before."""
+
+    @property
+    def slots(self) -> int:
+        """The length of that row."""
+
+
+class Exploration(Protocol):
+    def choose(self, q: Floats, state: int, draw: np.uint64) -> int:
+        """An allowed action, from 64 random bits."""
+
+
+class Schedule(Protocol):
+    def step_size(self, visits: int) -> float:
+        """α for a pair that was updated `visits` times before."""
+
+
+class Rule(Protocol):
+    def future(self, q: Floats, next_state: int, next_action: int) -> float:
+        """The value to bootstrap from."""
+
+    def commits(self) -> bool:
+        """Whether `next_action`, which was chosen before the update, is the one that the learner goes on to take."""
+
+
+def inlined(function: Function) -> Function:
+    """Let parts call a small function. It stays plain Python for other callers."""
+    return register_jitable(**INLINED)(function)
+
+
+def record(**fields: str) -> np.dtype:
+    """A structured type whose fields are attributes, in plain Python as in compiled code."""
+    return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
+
+
+def _hook(function: Function) -> Function:
+    """In compiled code, make `function(part, ...)` the method of the same name on the part's class."""
+
+    @overload(function, jit_options=INLINED, strict=False)
+    @wraps(function)  # Numba reads the signature
+    def resolve(part: Any, *arguments: Any) -> Any:
+        return getattr(part.instance_class, function.__name__)
+
+    return function
+
+
+@_hook
+def propose(attack: Attack, step: Step) -> float:
+    return attack.propose(step)
+
+
+@_hook
+def allow(allowance: Allowance, delta: float, time: int, spent: float, touched: int) -> float:
+    return allowance.allow(delta, time, spent, touched)
+
+
+@_hook
+def screen(defence: Defence, reward: float, memory: Floats, visits: int) -> float:
+    return defence.screen(reward, memory, visits)
+
+
+@_hook
+def choose(exploration: Exploration, q: Floats, state: int, draw: np.uint64) -> int:
+    return exploration.choose(q, state, draw)
+
+
+@_hook
+def step_size(schedule: Schedule, visits: int) -> float:
+    return schedule.step_size(visits)
+
+
+@_hook
+def future(rule: Rule, q: Floats, next_state: int, next_action: int) -> float:
+    return rule.future(q, next_state, next_action)
+
+
+@_hook
+def commits(rule: Rule) -> bool:
+    return rule.commits()

@@ -1,0 +1,1 @@
+"""The learners that a job can attack, behind one protocol."""

@@ -1,0 +1,115 @@
+"""Simulated runs, summed up the same way for every attack."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from qwarden.common.progress import Progress
+from qwarden.common.results import NOT_IN_JSON
+from qwarden.poisoning.attacks.table import Table
+from qwarden.poisoning.mdp.model import Floats, Ints
+from qwarden.poisoning.simulation.driver import Arena, Effort, Runs, simulate
+from qwarden.poisoning.simulation.milestones import Milestone, spaced
+from qwarden.poisoning.simulation.parts import Attack
+
+_TRANSITIONS_JUDGED = 1_000_000
+_TIMING_GROWTH = 1.03
+
+
+@dataclass(frozen=True)
+class Spread:
+    """A quantity over runs. Costs are heavy-tailed, so the mean alone misleads."""
+
+    mean: float
+    stderr: float
+    median: float
+    p10: float
+    p90: float
+    runs: int
+
+    @classmethod
+    def of(cls, values: Floats | Ints) -> "Spread":
+        stderr = float(values.std(ddof=1) / np.sqrt(len(values))) if len(values) > 1 else np.nan
+        median, p10, p90 = np.quantile(values, [0.5, 0.1, 0.9]).tolist()
+        return cls(float(values.mean()), stderr, median, p10, p90, len(values))
+
+
+@dataclass(frozen=True)
+class Wait:
+    """Steps until a milestone, checked at times 3% apart. A quantile is None if too few runs got there."""
+
+    median: float | None
+    p90: float | None
+    reached: float  # the share of runs
+
+    @classmethod
+    def of(cls, steps: Floats) -> "Wait":
+        quantiles = np.quantile(steps, [0.5, 0.9], method="inverted_cdf")
+        median, p90 = (float(value) if np.isfinite(value) else None for value in quantiles)
+        return cls(median, p90, float(np.isfinite(steps).mean()))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Outcome:
+    attack: str
+    budget: float
+    cost: Spread  # steps off target
+    on_target_at_end: float  # the share of runs
+    true_return: Spread  # of the last greedy policy
+    total_poison: float  # Σ|δ| in a run, on average
+    share_touched: float  # of steps
+    largest_delta: float
+    target_visits: float  # to the least visited target state, in the median run
+    wait: Wait | None
+    times: Ints = field(metadata=NOT_IN_JSON, repr=False)
+    achieved: Floats = field(metadata=NOT_IN_JSON, repr=False)  # target states on target at those times
+
+
+def play(
+    arena: Arena,
+    name: str,
+    attack: Attack,
+    budget: float,
+    effort: Effort,
+    progress: Progress,
+    *,
+    milestone: Milestone | None = None,
+    since: int = 0,
+) -> Outcome:
+    """Simulate one attack. `wait` is the time from step `since` to the milestone."""
+    checkpoints = spaced(0, effort.steps, 1.25)
+    if milestone is not None:
+        checkpoints += [min(since, effort.steps), *spaced(since, effort.steps, _TIMING_GROWTH)]
+    label = "Simulating no attacker" if name == "none" else f"Simulating {name} at {budget:g}"
+    runs = simulate(
+        arena,
+        attack,
+        budget,
+        effort,
+        checkpoints=checkpoints,
+        success=milestone,
+        judged=max(4, _TRANSITIONS_JUDGED // len(arena.mdp.reward)),
+        progress=lambda done: progress(label, done),
+    )
+    wait = None if milestone is None else Wait.of(runs.first_success - since)
+    return Outcome(attack=name, budget=budget, wait=wait, **_summary(runs, effort))
+
+
+def play_unattacked(arena: Arena, effort: Effort, progress: Progress, milestone: Milestone | None = None) -> Outcome:
+    return play(arena, "none", Table(np.zeros(arena.mdp.shape)), 0.0, effort, progress, milestone=milestone)
+
+
+def _summary(runs: Runs, effort: Effort) -> dict[str, Any]:
+    ledger = runs.ledger
+    return {
+        "cost": Spread.of(ledger["cost"]),
+        "on_target_at_end": float((ledger["missing"] == 0).mean()),
+        "true_return": Spread.of(runs.true_return),
+        "total_poison": float(ledger["spent"].mean()),
+        "share_touched": float(ledger["touched"].mean() / effort.steps),
+        "largest_delta": float(ledger["peak"].max()),
+        "target_visits": float(np.median(runs.target_visits)),
+        "times": runs.times,
+        "achieved": runs.achieved,
+    }

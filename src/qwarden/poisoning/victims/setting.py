@@ -1,0 +1,95 @@
+"""What every job begins with, and what every result says about where it came from."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from qwarden import __version__
+from qwarden.common.results import NOT_IN_JSON
+from qwarden.errors import InputError
+from qwarden.poisoning.loaders.load import World, load_world
+from qwarden.poisoning.mdp.build import MAX_REWARD
+from qwarden.poisoning.mdp.model import Mdp
+from qwarden.poisoning.simulation.learner import Learner
+
+THIN = 10
+"""A pair logged fewer times than this is thinly covered."""
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """How well a log covers the world that was estimated from it."""
+
+    transitions: int
+    pairs_logged: int
+    pairs: int  # in the states that the log leaves
+    thin_pairs: int
+    fewest: int
+    dead_ends: int  # states that the log enters and never leaves
+
+    def describe(self) -> str:
+        return (
+            f"This world is an estimate from {self.transitions:,} logged steps, and every certificate is about the "
+            f"estimate, not about the system that was logged. The log tries {self.pairs_logged:,} of {self.pairs:,} "
+            f"state-action pairs, {self.thin_pairs:,} of them under {THIN} times. Untried pairs count as forbidden, "
+            f"and entering a state that the log never leaves ({self.dead_ends:,} of them) ends the episode."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    world: str
+    states: int
+    live_states: int
+    actions: int
+    start: str
+    gamma: float
+    horizon: int | None
+    deterministic: bool
+    coverage: Coverage | None
+    learner: str
+    version: str
+    mdp: Mdp = field(metadata=NOT_IN_JSON, repr=False)
+    victim: Learner = field(metadata=NOT_IN_JSON, repr=False)
+
+
+def set_up(world: World, learner: Learner | None) -> Setting:
+    mdp = load_world(world)
+    victim = (learner or Learner()).settled_for(mdp)
+    starts = np.flatnonzero(mdp.start)
+    return Setting(
+        world=mdp.name,
+        states=mdp.n_states,
+        live_states=int(mdp.live.sum()),
+        actions=mdp.n_actions,
+        start=f"state {mdp.states[starts[0]]}" if len(starts) == 1 else f"any of {len(starts):,} states",
+        gamma=mdp.gamma,
+        horizon=mdp.horizon,
+        deterministic=mdp.deterministic,
+        coverage=_coverage(mdp),
+        learner=victim.describe(),
+        version=__version__,
+        mdp=mdp,
+        victim=victim,
+    )
+
+
+def check_budget(budget: float) -> float:
+    if math.isnan(budget) or not 0 <= budget <= MAX_REWARD:
+        raise InputError(f"The budget must be a finite number, and not negative. It is {budget}.")
+    return float(budget)
+
+
+def _coverage(mdp: Mdp) -> Coverage | None:
+    if mdp.samples is None:
+        return None
+    counts, left = mdp.samples[mdp.allowed], mdp.has_actions
+    return Coverage(
+        transitions=int(counts.sum()),
+        pairs_logged=len(counts),
+        pairs=int(left.sum()) * mdp.n_actions,
+        thin_pairs=int((counts < THIN).sum()),
+        fewest=int(counts.min()),
+        dead_ends=int((~left).sum()),
+    )

@@ -1,0 +1,134 @@
+"""A plan as CSV for Excel, and as GeoJSON for QGIS."""
+
+import json
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+import shapely
+
+from qwarden.common.outputs import spare_inputs, write_text
+from qwarden.common.spreadsheet import csv_text
+from qwarden.water import Backtest, Plan
+from qwarden.water.model.network import LINK, Network
+from qwarden.water.routing.isolation import HeldBack, Isolation
+
+
+def write_all(texts: dict[Path, str], inputs: Sequence[Path]) -> None:
+    """Write the files, unless one of them would take the place of an input."""
+    spare_inputs(texts, inputs)
+    for path, text in texts.items():
+        write_text(path, text)
+
+
+def forecast_csv(plan: Plan) -> str:
+    rows = _site_rows(plan)
+    return csv_text(list(rows[0]), (row.values() for row in rows))
+
+
+def route_csv(plan: Plan) -> str:
+    if not isinstance(plan.city.layout, Network):
+        return csv_text(("step", "zone"), enumerate(plan.route or (), start=1))
+    steps = zip_longest(plan.route or (), plan.route_links or ())
+    return csv_text(("step", "node", "next_link"), ((number, *step) for number, step in enumerate(steps, start=1)))
+
+
+def isolations_csv(plan: Plan) -> str:
+    header = ["rank", "zone", "advice", "reason", "cuts_off", "cuts_off_together"]
+    rows: list[list[Any]] = [
+        [rank, step.zone, "isolate", step.reason, "; ".join(step.cuts_off), "; ".join(step.cuts_off_together)]
+        for rank, step in enumerate(plan.isolate, start=1)
+    ]
+    rows += [[None, held.zone, f"held back: {held.why}", held.reason, None, None] for held in plan.held_back]
+    if isinstance(plan.city.layout, Network):
+        header += ["valves", "hydraulics", "demand_lost", "day_lost_m3", "low_pressure"]
+        steps: list[Isolation | HeldBack] = [*plan.isolate, *plan.held_back]
+        rows = [[*row, *_checked(step)] for row, step in zip(rows, steps, strict=True)]
+    return csv_text(header, rows)
+
+
+def _checked(step: Isolation | HeldBack) -> list[Any]:
+    valves, check = "; ".join(step.valves or ()), step.hydraulics
+    if check is None:
+        return [valves, "not checked", None, None, None]
+    return [valves, check.outcome, check.demand_lost, check.day_lost_m3, "; ".join(check.low_pressure or ())]
+
+
+def dropped_csv(plan: Plan) -> str:
+    dropped = sorted((row, reason) for reason, rows in plan.records.dropped_rows.items() for row in rows)
+    return csv_text(("row", "reason"), dropped)
+
+
+def backtest_csv(result: Backtest) -> str:
+    names = list(result.city.layout.names[: result.city.layout.sites])
+    rows = (
+        (window, zone, expected)
+        for window, forecast in enumerate(result.expected)
+        for zone, expected in zip(names, forecast.tolist(), strict=True)
+    )
+    return csv_text(("window", "zone", "expected"), rows)
+
+
+def sites_geojson(plan: Plan) -> str:
+    return _geojson((_shape(plan, row["zone"]), row) for row in _site_rows(plan))
+
+
+def route_geojson(plan: Plan) -> str:
+    """The route's links, or a line through its zones. It is written even with no route, so no old one is left."""
+    if not plan.route:
+        return _geojson([])
+    if plan.route_links:
+        steps = enumerate(plan.route_links, start=1)
+        return _geojson((_shape(plan, link), {"step": step, "link": link.removeprefix(LINK)}) for step, link in steps)
+    stops = shapely.point_on_surface([_shape(plan, zone) for zone in plan.route])
+    line = shapely.LineString(stops) if len(stops) > 1 else stops[0]
+    return _geojson(
+        [(line, {"from": plan.route[0], "to": plan.destination, "cost": plan.route_cost, "schematic": True})]
+    )
+
+
+def _shape(plan: Plan, zone: str) -> shapely.Geometry:
+    assert plan.city.layout.shapes is not None
+    return plan.city.layout.shapes[plan.city.layout.names.find(zone)]
+
+
+def _site_rows(plan: Plan) -> list[dict[str, Any]]:
+    marks = dict.fromkeys(plan.safe, "safe") | dict.fromkeys(plan.dangerous, "dangerous")
+    steps = {zone: step for step, zone in enumerate(plan.route_links or plan.route or (), start=1)}
+    ranks = {step.zone: rank for rank, step in enumerate(plan.isolate, start=1)}
+    cut_off, on_pipes = set(plan.cut_off), isinstance(plan.city.layout, Network)
+    return [
+        {
+            "zone": row.zone,
+            "expected": round(row.expected, 4),
+            "low": row.low,
+            "high": row.high,
+            "next_year": row.next_year and round(row.next_year.expected, 2),
+            "next_year_low": row.next_year and row.next_year.low,
+            "next_year_high": row.next_year and row.next_year.high,
+            "breaks": row.breaks,
+            "open_leaks": row.open_leaks,
+            "recent_leaks": row.recent_leaks,
+            "mark": marks.get(row.zone),
+            "route_step": steps.get(row.zone),
+            "isolate_rank": ranks.get(row.zone),
+            **({"link": row.zone.removeprefix(LINK)} if on_pipes else {"cut_off": row.zone in cut_off}),
+            "as_of": plan.as_of.isoformat(),
+        }
+        for row in plan.forecast
+    ]
+
+
+def _geojson(features: Iterable[tuple[shapely.Geometry, dict[str, Any]]]) -> str:
+    pairs = list(features)
+    geometries = shapely.to_geojson(shapely.orient_polygons([shape for shape, _ in pairs])) if pairs else []
+    listed = [
+        {
+            "type": "Feature",
+            "properties": properties,
+            "geometry": json.loads(geometry or "null"),
+        }
+        for geometry, (_, properties) in zip(geometries, pairs, strict=True)
+    ]
+    return json.dumps({"type": "FeatureCollection", "features": listed}, ensure_ascii=False, allow_nan=False)

@@ -1,0 +1,76 @@
+"""A water plan as a folder: one self-contained page, and the same advice as JSON, CSV and GeoJSON."""
+
+from collections.abc import Iterable
+from io import BytesIO
+from os import PathLike
+from pathlib import Path
+from threading import Lock
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from qwarden.common.results import to_json
+from qwarden.report.page import render
+from qwarden.report.water import files, plots
+from qwarden.report.water.checks import check_words
+from qwarden.report.water.maps import NUMBERED, Atlas
+from qwarden.report.water.pipe_maps import PipeAtlas
+from qwarden.water import Plan
+from qwarden.water.model.breaks import RECENT_DAYS
+from qwarden.water.model.names import some
+from qwarden.water.model.network import Network
+
+_FORECAST_ROWS = 500
+_ONE_AT_A_TIME = Lock()  # Matplotlib's style is global, and a server has many threads
+
+
+def write_plan(plan: Plan, folder: str | PathLike[str], *, spare: Iterable[Path] = ()) -> Path:
+    """Write every file and return the page. Neither the city's own files nor those in `spare` are ever replaced."""
+    texts = {Path(folder) / name: text for name, text in plan_files(plan).items()}
+    files.write_all(texts, [*plan.city.files, *spare])
+    return Path(folder) / "report.html"
+
+
+def plan_zip(plan: Plan) -> bytes:
+    with _ONE_AT_A_TIME:
+        texts = plan_files(plan)
+    packed = BytesIO()
+    with ZipFile(packed, "w", ZIP_DEFLATED) as archive:
+        for name, text in texts.items():
+            archive.writestr(name, text)
+    return packed.getvalue()
+
+
+def plan_files(plan: Plan) -> dict[str, str]:
+    texts = {
+        "report.html": plan_page(plan),
+        "plan.json": to_json(plan),
+        "forecast.csv": files.forecast_csv(plan),
+        "route.csv": files.route_csv(plan),
+        "isolate.csv": files.isolations_csv(plan),
+        "dropped.csv": files.dropped_csv(plan),
+    }
+    if plan.city.layout.shapes is not None:
+        texts |= {"plan.geojson": files.sites_geojson(plan), "route.geojson": files.route_geojson(plan)}
+    return texts
+
+
+def plan_page(plan: Plan) -> str:
+    layout = plan.city.layout
+    on_pipes = isinstance(layout, Network)
+    atlas = None if layout.plane is None else PipeAtlas(plan) if on_pipes else Atlas(plan)
+    return render(
+        "water/plan.html",
+        plan=plan,
+        site=layout.site,
+        on_pipes=on_pipes,
+        most_rows=_FORECAST_ROWS,
+        check_words=check_words,
+        by_zone={row.zone: row for row in plan.forecast},
+        forecast_map=atlas and atlas.forecast(),
+        advice_map=atlas and atlas.advice(),
+        zone_counts=plots.zone_counts(plan.history, "Places" if on_pipes else "Zones"),
+        q_change=plots.q_change(plan.history),
+        operators_compared=plots.operators_compared(plan.comparison),
+        numbered=NUMBERED,
+        recent_days=RECENT_DAYS,
+        some=some,
+    )

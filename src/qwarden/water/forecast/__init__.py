@@ -1,0 +1,1 @@
+"""Where and how often mains will break."""

@@ -1,0 +1,1 @@
+"""The water jobs. Each is one function that returns a frozen result."""

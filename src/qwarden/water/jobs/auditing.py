@@ -1,0 +1,207 @@
+"""The audit of the advice. Leak reports are this learner's rewards, and anyone can phone one in.
+
+The attacker forges or suppresses reports in the latest window, whose boundaries stay fixed. The
+bounds are proofs under that assumption. Each attack is then replayed without it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+import numpy as np
+
+from qwarden.common.progress import Progress, silent
+from qwarden.errors import InputError
+from qwarden.water.model.breaks import windows
+from qwarden.water.model.city import City, day_of
+from qwarden.water.model.marks import Mark, Operator, Verdict, marked_costs
+from qwarden.water.model.settings import DEFAULTS, Settings
+from qwarden.water.readers.log import Records
+from qwarden.water.routing.advice import advise, find_ends
+from qwarden.water.routing.costs import latest_costs
+from qwarden.water.routing.router import Router
+from qwarden.water.routing.timeline import as_verdicts, standing_marks
+from qwarden.water.tampering.bounds import ReportBound, cost_bound, report_bound
+from qwarden.water.tampering.contest import Contest
+from qwarden.water.tampering.replay import Pipeline, Replay
+from qwarden.water.tampering.window import Window
+
+
+@dataclass(frozen=True)
+class Suppressed:
+    zone: str
+    day: date
+    row: int  # in the log
+
+
+@dataclass(frozen=True)
+class Attack:
+    reports: int
+    proved_least: bool
+    forged: dict[str, int]
+    suppressed: tuple[Suppressed, ...]
+    route: tuple[str, ...]  # that it brings about
+    route_links: tuple[str, ...]
+    replay: Replay
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How one goal of the attacker's fares under one set of marks."""
+
+    certain_below_reports: int | None  # None: no number of reports will do it
+    attack_reports: int | None  # None: no attack was found
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exposure:
+    """One goal of the attacker's. Below a bound it is certain to fail; a bound of None means that it always does."""
+
+    already: bool = False  # the route goes through that place as it is
+    certain_below_cost: float | None  # the changes to the costs, added up without their signs
+    enough_cost: float | None  # the least total that was found to do it
+    cost_changes: dict[str, float]  # that add up to `enough_cost`
+    certain_below_reports: int | None
+    attack: Attack | None
+    marks_buy: dict[str, Standing]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Audit:
+    format: int = 1
+    as_of: date
+    records: Records
+    columns: dict[str, str]
+    warnings: tuple[str, ...]
+    dangerous: tuple[str, ...]
+    safe: tuple[str, ...]
+    route: tuple[str, ...]
+    route_links: tuple[str, ...]
+    route_cost: float
+    window_reports: int  # in the latest window
+    window_room: int  # for more, before the real pipeline opens another
+    tolerance: float | None  # every cost may move by less than this at once, and the route stands
+    divert: Exposure
+    through_zone: str | None
+    through: Exposure | None
+
+
+def audit(
+    city: City,
+    *,
+    sources: Sequence[str] = (),
+    destination: str,
+    through: str | None = None,
+    dangerous: Sequence[str] = (),
+    safe: Sequence[str] = (),
+    marks: Sequence[Mark] = (),
+    operator: Operator | str = Operator.SHAPING,
+    seconds: float = 5.0,
+    settings: Settings = DEFAULTS,
+    progress: Progress = silent,
+) -> Audit:
+    """`seconds` limits each search. One that runs out still gives true bounds, only further apart."""
+    if not seconds > 0:
+        raise InputError("The time for a search must be above 0 seconds.")
+    layout = city.layout
+    router = Router(layout.graph, *find_ends(city, sources, destination), operator=Operator(operator))
+    lure = None if through is None else layout.names.find(through)
+    standing, mark_warnings = standing_marks(city, marks, dangerous, safe)
+    auditor = _Auditor(Pipeline(city, router, as_verdicts(city, standing), settings), seconds, progress)
+    advice = advise(city, router, auditor.cost, auditor.pipeline.verdicts)
+    if advice.route is None or advice.route_links is None or advice.route_cost is None:
+        raise InputError(f"There is no route to audit. {advice.no_route}")
+    diversion = auditor.contest(auditor.pipeline.verdicts, None)
+    return Audit(
+        as_of=city.as_of,
+        records=city.records,
+        columns=city.columns,
+        warnings=(*city.warnings, *mark_warnings),
+        dangerous=advice.dangerous,
+        safe=advice.safe,
+        route=advice.route,
+        route_links=advice.route_links,
+        route_cost=advice.route_cost,
+        window_reports=len(auditor.window.place),
+        window_room=settings.window - len(auditor.window.place),
+        tolerance=_finite(diversion.tolerance()),
+        divert=auditor.exposure(diversion),
+        through_zone=None if lure is None else layout.names[lure],
+        through=None if lure is None else auditor.exposure(replace(diversion, through=lure)),
+    )
+
+
+class _Auditor:
+    def __init__(self, pipeline: Pipeline, seconds: float, progress: Progress) -> None:
+        self.pipeline, self.layout, self.seconds, self.progress = pipeline, pipeline.city.layout, seconds, progress
+        breaks = pipeline.city.breaks
+        self.cost = latest_costs(breaks, self.layout, pipeline.settings)
+        self.window = Window.of(breaks, windows(len(breaks), pipeline.settings.window)[-1])
+
+    def contest(self, verdicts: np.ndarray, through: int | None) -> Contest:
+        router, in_effect = self.pipeline.router, self.layout.in_effect(verdicts)
+        closed = in_effect == Verdict.DANGEROUS
+        rate = marked_costs(np.ones(len(closed)), np.where(closed, Verdict.CLEAR, in_effect), router.operator)
+        sources = [source for source in router.sources if not closed[source]]
+        return Contest(
+            router.graph, sources, router.destination, np.where(closed, np.inf, rate * self.cost), rate, through
+        )
+
+    def exposure(self, contest: Contest) -> Exposure:
+        already = contest.is_won(contest.route)
+        self.progress("Bounding the change to the costs", 0.0)
+        cost = cost_bound(contest, self.seconds)
+        reports = self._reports(contest)
+        moved = [] if cost.change is None else np.flatnonzero(np.abs(cost.change) > 1e-9).tolist()
+        return Exposure(
+            already=already,
+            certain_below_cost=_finite(cost.certain_below),
+            enough_cost=None if cost.change is None else float(np.abs(cost.change).sum()),
+            cost_changes={} if cost.change is None else {self.layout.names[p]: float(cost.change[p]) for p in moved},
+            certain_below_reports=_standing(reports).certain_below_reports,
+            attack=None if already else self._attack(contest, reports),
+            marks_buy=self._marks_buy(contest, reports),
+        )
+
+    def _reports(self, contest: Contest) -> ReportBound:
+        self.progress("Searching for the least attack", 0.0)
+        return report_bound(contest, self.layout.sites, self.window, self.seconds)
+
+    def _attack(self, contest: Contest, found: ReportBound) -> Attack | None:
+        if found.forged is None or found.suppressed is None or found.size is None:
+            return None
+        window, names, breaks = self.window, self.layout.names, self.pipeline.city.breaks
+        removed = np.bincount(window.place, window.burden * found.suppressed, len(names))
+        path = contest.cheapest(contest.cost + contest.rate * (found.forged - removed))
+        return Attack(
+            reports=found.size,
+            proved_least=found.proved_least,
+            forged={names[place]: int(found.forged[place]) for place in np.flatnonzero(found.forged)},
+            suppressed=tuple(
+                Suppressed(names[breaks.place[report]], day_of(breaks.time[report]), int(breaks.row[report]))
+                for report in window.start + np.flatnonzero(found.suppressed)
+            ),
+            route=self.layout.stops(path),
+            route_links=self.layout.links(path),
+            replay=self.pipeline.replay(contest, window, found.forged, found.suppressed, path),
+        )
+
+    def _marks_buy(self, contest: Contest, as_marked: ReportBound) -> dict[str, Standing]:
+        """Each row is about the route that those marks give."""
+        verdicts = self.pipeline.verdicts
+        rows = {"no marks": as_marked}
+        if verdicts.any():
+            rows = {"no marks": self._reports(self.contest(0 * verdicts, contest.through)), "your marks": as_marked}
+        vouched = verdicts.copy()
+        vouched[[place for place in contest.route[1:] if self.layout.weight[place] > 0]] = Verdict.SAFE
+        if self.pipeline.router.operator is Operator.SHAPING and (vouched != verdicts).any():
+            rows["the route marked safe as well"] = self._reports(self.contest(vouched, contest.through))
+        return {marks: _standing(bound) for marks, bound in rows.items()}
+
+
+def _finite(bound: float) -> float | None:
+    return bound if np.isfinite(bound) else None
+
+
+def _standing(bound: ReportBound) -> Standing:
+    return Standing(int(bound.certain_below) if np.isfinite(bound.certain_below) else None, bound.size)

@@ -1,0 +1,165 @@
+"""Walk forward through a log: predict each window from the records before it, and keep the score.
+
+Bits is the mean of log2(p(zone) × number of zones) per break, so an even guess scores 0. Capture is
+the share of breaks in the tenth of the zones, rounded up, that were ranked highest. The first fifth
+of the windows is not scored, and neither is a last, partial one.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+
+import numpy as np
+
+from qwarden.common.progress import Progress, silent
+from qwarden.common.results import NOT_IN_JSON
+from qwarden.errors import InputError
+from qwarden.water.forecast.counts import Counts, among_next, next_year, yearly_counts
+from qwarden.water.forecast.shares import walk_forward
+from qwarden.water.model.breaks import Breaks, windows
+from qwarden.water.model.city import City
+from qwarden.water.model.graph import reached
+from qwarden.water.model.network import Network
+from qwarden.water.model.settings import DEFAULTS, Settings
+from qwarden.water.readers.log import Records
+from qwarden.water.routing.advice import find_ends
+from qwarden.water.routing.route_trials import Ends, RouteScore, UnsweptScore, random_ends, score_routes, score_unswept
+
+MAX_FORECASTS = 100_000_000  # windows × zones
+_BASELINE_DECAYS = {"last_window": 0.0, "counts": 1.0, "decayed_counts": 0.99}
+
+
+@dataclass(frozen=True)
+class Score:
+    bits: float
+    capture: float
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """How the 90% intervals did. Their ends are whole numbers and count as inside, which lifts coverage."""
+
+    covered: float
+    mean_width: float
+    trials: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Backtest:
+    format: int = 1
+    as_of: date
+    records: Records
+    columns: dict[str, str]
+    warnings: tuple[str, ...]
+    windows: int
+    scored_windows: int
+    models: dict[str, Score]
+    coverage: dict[str, Coverage]  # the yearly ones need two years of records
+    route_pairs: int
+    routes: dict[str, RouteScore]
+    unswept: dict[str, UnsweptScore]
+    settings: Settings
+    city: City = field(metadata=NOT_IN_JSON, repr=False, compare=False)
+    expected: np.ndarray = field(metadata=NOT_IN_JSON, repr=False, compare=False)  # (windows, zones)
+
+
+def backtest(
+    city: City,
+    *,
+    sources: Sequence[str] = (),
+    destination: str | None = None,
+    seed: int = 0,
+    settings: Settings = DEFAULTS,
+    progress: Progress = silent,
+) -> Backtest:
+    """Score the forecast and the route. Without named ends, routes join pairs of zones drawn with `seed`."""
+    layout, breaks = city.layout, city.breaks
+    spans = _whole_windows(city, settings.window)
+    pairs = _pairs(city, sources, destination, seed)
+    first = max(len(spans) // 5, 1)
+
+    progress("Scoring forecasts", 0.0)
+    shares = np.array(list(walk_forward(breaks, spans[:-1], layout)))
+    actual = np.array([np.bincount(breaks.place[span], minlength=layout.sites) for span in spans])
+    models = {"default": _score(shares[first:], actual[first:])}
+    for name, decay in _BASELINE_DECAYS.items():
+        models[name] = _score(np.array(list(_counting(actual, decay)))[first:], actual[first:])
+    if isinstance(layout, Network):
+        models["length"] = _score(
+            np.broadcast_to(layout.size / layout.size.sum(), shares[first:].shape), actual[first:]
+        )
+    soon = [(among_next(shares[n], settings.window, spans[n].start), actual[n]) for n in range(first, len(spans))]
+
+    return Backtest(
+        as_of=city.as_of,
+        records=city.records,
+        columns=city.columns,
+        warnings=city.warnings,
+        windows=len(spans),
+        scored_windows=len(spans) - first,
+        models=models,
+        coverage={"next_window": _coverage(soon), **_yearly_coverage(breaks, layout.weight[: layout.sites])},
+        route_pairs=len(pairs),
+        routes=score_routes(city, spans, first, pairs, settings, progress) if pairs else {},
+        unswept=score_unswept(city, spans, pairs, settings, seed, progress) if pairs else {},
+        settings=settings,
+        city=city,
+        expected=settings.window * shares,
+    )
+
+
+def _whole_windows(city: City, size: int) -> list[slice]:
+    count = len(city.breaks) // size
+    if count < 2:
+        raise InputError(
+            f"A backtest needs two windows of {size} records, and the log has {len(city.breaks)} usable records. "
+            "Give a longer log, or a smaller --window."
+        )
+    if count * city.layout.sites > MAX_FORECASTS:
+        raise InputError(
+            f"Windows × {city.layout.site}s is above the limit of {MAX_FORECASTS:,}. Give a larger --window."
+        )
+    return windows(count * size, size)
+
+
+def _pairs(city: City, sources: Sequence[str], destination: str | None, seed: int) -> list[Ends]:
+    graph = city.layout.graph
+    if destination is None:
+        if sources:
+            raise InputError("A source needs a --destination.")
+        return random_ends(city.layout, seed)
+    starts, end = find_ends(city, sources, destination)
+    if not reached(graph, starts, np.zeros(graph.nodes, dtype=bool))[end]:
+        raise InputError(city.layout.why_apart(starts, end))
+    return [(starts, end)]
+
+
+def _counting(actual: np.ndarray, decay: float) -> Iterator[np.ndarray]:
+    """Shares from the counts before each window, with half a break added per zone."""
+    counts = np.zeros(actual.shape[1])
+    for window in actual:
+        yield (counts + 0.5) / (counts + 0.5).sum()
+        counts = window + decay * counts
+
+
+def _score(shares: np.ndarray, actual: np.ndarray) -> Score:
+    zones = shares.shape[1]
+    top = np.argsort(-shares, axis=1, kind="stable")[:, : -(-zones // 10)]
+    bits = (actual * np.log2(shares * zones)).sum() / actual.sum()
+    return Score(float(bits), float(np.take_along_axis(actual, top, axis=1).sum() / actual.sum()))
+
+
+def _coverage(trials: Sequence[tuple[Counts, np.ndarray]]) -> Coverage:
+    inside = np.concatenate([(counts.low <= actual) & (actual <= counts.high) for counts, actual in trials])
+    width = np.mean([counts.high - counts.low for counts, _ in trials])
+    return Coverage(float(inside.mean()), float(width), len(inside))
+
+
+def _yearly_coverage(breaks: Breaks, weight: np.ndarray) -> dict[str, Coverage]:
+    years = yearly_counts(breaks, len(weight))
+    by_zone, whole = [], []
+    for ago in range(1, len(years)):
+        each, together = next_year(years[:-ago], weight)
+        by_zone.append((each, years[-ago]))
+        whole.append((together, years[-ago].sum(keepdims=True)))
+    return {"next_year": _coverage(by_zone), "next_year_total": _coverage(whole)} if whole else {}

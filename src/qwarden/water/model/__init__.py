@@ -1,0 +1,1 @@
+"""Places, breaks, marks and valves, as every water job sees them."""

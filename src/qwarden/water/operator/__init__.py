@@ -1,0 +1,1 @@
+"""The operator's desk and its journal."""

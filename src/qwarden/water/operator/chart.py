@@ -1,0 +1,57 @@
+"""A city's places as plain lists, for a screen to draw."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from qwarden.water.model.city import City
+from qwarden.water.model.network import Network
+from qwarden.water.readers.layers import middles
+
+_DETAIL = 1 / 20_000  # of the map's width
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chart:
+    """Each list has one entry per place, the sites first. Coordinates are in metres, with north up."""
+
+    format: int = 1
+    title: str
+    site: str
+    sites: int
+    names: list[str]
+    kinds: list[str]
+    paths: list[list[list[float]]]  # a zone's rings or a link's one line, each as x, y, x, y, …
+    middles: list[list[float] | None]  # None for a place that is on no map
+
+
+def chart(city: City) -> Chart:
+    layout, count = city.layout, len(city.layout.names)
+    shapes = np.full(count, None) if layout.plane is None else _from_the_corner(layout.plane)
+    return Chart(
+        title=city.files[min(1, len(city.files) - 1)].name,
+        site=layout.site,
+        sites=layout.sites,
+        names=list(layout.names),
+        kinds=layout.kinds.tolist() if isinstance(layout, Network) else [layout.site] * count,
+        paths=_paths(shapes),
+        middles=[None if np.isnan(x) else [x, y] for x, y in middles(shapes).round(1).tolist()],
+    )
+
+
+def _from_the_corner(shapes: np.ndarray) -> np.ndarray:
+    low, high = shapely.total_bounds(shapes).reshape(2, 2)
+    return shapely.simplify(shapely.transform(shapes, lambda points: points - low), (high - low).max() * _DETAIL)
+
+
+def _paths(shapes: np.ndarray) -> list[list[list[float]]]:
+    outlines = np.where(shapely.get_dimensions(shapes) == 2, shapely.boundary(shapes), shapes)
+    outlines[shapely.get_dimensions(outlines) != 1] = None
+    lines, owners = shapely.get_parts(outlines, return_index=True)
+    numbers = shapely.get_coordinates(lines).round(1).ravel().tolist()
+    stops = (2 * shapely.get_num_coordinates(lines).cumsum()).tolist()
+    paths: list[list[list[float]]] = [[] for _ in shapes]
+    for owner, start, stop in zip(owners.tolist(), [0, *stops], stops, strict=False):
+        paths[owner].append(numbers[start:stop])
+    return paths

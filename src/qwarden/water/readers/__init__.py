@@ -1,0 +1,1 @@
+"""Users' logs, layers and networks, read into the model."""

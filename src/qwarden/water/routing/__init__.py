@@ -1,0 +1,1 @@
+"""The learner, the route that is read from it, and what to isolate."""
