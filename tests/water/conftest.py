@@ -6,6 +6,7 @@ import pytest
 pytest.importorskip("geopandas", reason="needs the water extra")
 
 import shapely
+from pipe_networks import OLD_BREAK, SMALL
 
 from qwarden import water
 
@@ -61,3 +62,12 @@ def grid(write):
 @pytest.fixture
 def city_of(write, grid):
     return lambda log, **options: water.read_city(write("log.csv", log), grid(), **options)
+
+
+@pytest.fixture
+def small(write):
+    def small(log=OLD_BREAK, inp=SMALL, valves=None, **options):
+        files = {"network": write("small.inp", inp, "cp1252"), "valves": valves and write("valves.csv", valves)}
+        return water.read_city(write("log.csv", log), **files, network_options=water.NetworkOptions(**options))
+
+    return small

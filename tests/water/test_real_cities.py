@@ -41,7 +41,7 @@ def test_logs_load_as_they_are(real, files, usable, rows, borders):
 
 @pytest.mark.parametrize("files", [TORONTO_WORKBOOK, KITCHENER_UTM])
 def test_an_undeclared_system_is_asked_for_with_the_right_one_first(real, files):
-    with pytest.raises(InputError, match=f"inside the zones:\n  --crs {files[2]} "):
+    with pytest.raises(InputError, match=f"inside the zones:\n  `crs={files[2]}` "):
         read(real, *files[:2], None)
 
 

@@ -14,9 +14,9 @@ from qwarden.common.results import to_plain
 from qwarden.console.bodies import MarkBody, RecordBody, UndoBody
 from qwarden.console.guard import guard
 from qwarden.errors import InputError
-from qwarden.water import Desk, Kind, Post, View
 from qwarden.water.operator.chart import chart
-from qwarden.water.operator.journal import ConflictError, Entry
+from qwarden.water.operator.desk import Desk, View
+from qwarden.water.operator.journal import ConflictError, Entry, Kind, Post
 
 _STATUSES: dict[type[Exception], int] = {InputError: 422, RequestValidationError: 422, ConflictError: 409, OSError: 503}
 
@@ -62,7 +62,7 @@ def create_app(desk: Desk, usual: View) -> FastAPI:
 
     @app.get("/api/export")
     def get_export(asked: Annotated[View, Depends(view)]) -> Response:
-        """The files of `qwarden water plan --out`, zipped."""
+        """The plan's report, CSV and GeoJSON files, zipped."""
         from qwarden.report.water.plan import plan_zip
 
         attachment = {"Content-Disposition": 'attachment; filename="plan.zip"'}

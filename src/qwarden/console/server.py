@@ -10,7 +10,7 @@ import uvicorn
 
 from qwarden.console.api import create_app
 from qwarden.errors import InputError
-from qwarden.water import Desk, View
+from qwarden.water.operator.desk import Desk, View
 
 LOOPBACK = "127.0.0.1"
 
@@ -30,7 +30,7 @@ class Console:
         try:
             self._socket = socket.create_server((LOOPBACK, port))
         except OSError as error:
-            raise InputError(f"Port {port} cannot be used: {error.strerror}. Give another with --port.") from None
+            raise InputError(f"Port {port} cannot be used: {error.strerror}. Give another with `port`.") from None
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.address = Address(f"http://{LOOPBACK}:{self._socket.getsockname()[1]}/", desk.journal.path)
 

@@ -11,10 +11,10 @@ from qwarden import water
 from qwarden.common.words import number, percent
 from qwarden.reproduction.findings import Claim, Section, Verdict
 from qwarden.reproduction.lab import Lab
-from qwarden.water import City, Operator, Plan
-from qwarden.water.model.breaks import windows
-from qwarden.water.model.marks import random_operator
-from qwarden.water.model.repairs import Status
+from qwarden.water.jobs.planning import Plan
+from qwarden.water.model.breaks import Status, windows
+from qwarden.water.model.city import City
+from qwarden.water.model.marks import Operator, random_operator
 from qwarden.water.model.settings import DEFAULTS
 from qwarden.water.routing.advice import advise, find_ends
 from qwarden.water.routing.history import History, compare_operators, replay
@@ -26,7 +26,7 @@ _SEED = 0
 
 
 @dataclass(frozen=True)
-class Study:
+class TownExperiment:
     history: History  # of every sliding window, under shaping
     comparison: dict[str, History]
     maps: dict[int, Plan]  # by window
@@ -63,7 +63,7 @@ def town(lab: Lab) -> Section:
     with TemporaryDirectory() as folder:
         place = _Town(Path(folder))
     breaks = place.city.breaks
-    study = Study(
+    study = TownExperiment(
         history=place.replay(place.sliding, Operator.SHAPING)[1],
         comparison=compare_operators(place.graph, *place.ends, breaks, place.sliding, DEFAULTS, _SEED),
         maps={window: place.as_of_window(window, operator) for window, operator in _MAPPED},

@@ -9,11 +9,9 @@ from .jobs.network_example import write_network_example as write_network_example
 from .jobs.planning import Plan as Plan
 from .jobs.planning import plan as plan
 from .model.city import City as City
-from .model.city import read_city as read_city
 from .model.marks import Mark as Mark
 from .model.marks import Operator as Operator
 from .model.marks import Verdict as Verdict
-from .model.marks import read_marks as read_marks
 from .model.settings import Settings as Settings
 from .operator.desk import Desk as Desk
 from .operator.desk import Situation as Situation
@@ -22,5 +20,7 @@ from .operator.entries import with_entries as with_entries
 from .operator.journal import Journal as Journal
 from .operator.journal import Kind as Kind
 from .operator.journal import Post as Post
+from .readers.city import read_city as read_city
 from .readers.columns import Columns as Columns
 from .readers.epanet_file import NetworkOptions as NetworkOptions
+from .readers.marks import read_marks as read_marks

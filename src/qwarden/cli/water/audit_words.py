@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from qwarden.cli.water.words import route_words, what_was_read
 from qwarden.common.words import at_least, at_most
-from qwarden.water import Audit
-from qwarden.water.jobs.auditing import Attack, Exposure
+from qwarden.water.jobs.auditing import Audit, ReportAttack, RouteExposure
 from qwarden.water.model.names import some
 
 
@@ -25,7 +24,7 @@ def audit_words(audit: Audit) -> str:
     return "\n".join([*lines, "", assumption])
 
 
-def _exposure(exposure: Exposure) -> Iterator[str]:
+def _exposure(exposure: RouteExposure) -> Iterator[str]:
     if exposure.already:
         yield "  The route goes there already."
     elif exposure.certain_below_cost is None:
@@ -46,7 +45,7 @@ def _exposure(exposure: Exposure) -> Iterator[str]:
         yield f"    {marks:<31}{certain:>14}{found:>14}"
 
 
-def _attack(attack: Attack | None) -> Iterator[str]:
+def _attack(attack: ReportAttack | None) -> Iterator[str]:
     if attack is None:
         yield "  Attack   None was found, but one may exist."
         return

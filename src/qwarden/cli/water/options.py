@@ -8,60 +8,57 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from qwarden.cli.water.network_options import NetworkInputs
+from qwarden.cli.water.option_types import option
+
 if TYPE_CHECKING:
-    from qwarden.water import City, Mark, Settings
-
-
-def _text(summary: str, metavar: str = "NAME") -> Any:
-    return typer.Option(help=summary, metavar=metavar, show_default=False)
+    from qwarden.water.model.city import City
+    from qwarden.water.model.marks import Mark
+    from qwarden.water.model.settings import Settings
 
 
 @dataclass(frozen=True, kw_only=True)
-class Inputs:
+class LogInputs:
     log: Annotated[Path, typer.Argument(help="The breaks: CSV, Excel, GeoJSON, GeoPackage or a zipped shapefile.")]
-    zones: Annotated[Path | None, _text("The map of zones.", "FILE")] = None
-    network: Annotated[Path | None, _text("An EPANET pipe network, in place of zones.", "FILE.inp")] = None
-    valves: Annotated[Path | None, _text("The network's isolation valves: a table of link and node.", "FILE")] = None
-    links: Annotated[Path | None, _text("A table of 'from' and 'to' zones, in place of borders.", "FILE")] = None
+    zones: Annotated[Path | None, option("The map of zones.", "FILE")] = None
+    links: Annotated[Path | None, option("A table of 'from' and 'to' zones, in place of borders.", "FILE")] = None
     as_of: Annotated[
         datetime | None,
         typer.Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="Stand on this day. [default: the last break's]"),
     ] = None
-    date_column: Annotated[str | None, _text("The date of the break.")] = None
-    time_column: Annotated[str | None, _text("Its time of day, if that is apart.")] = None
-    x_column: Annotated[str | None, _text("Its longitude or easting.")] = None
-    y_column: Annotated[str | None, _text("Its latitude or northing.")] = None
-    point_column: Annotated[str | None, _text("Both in one cell: POINT (lon lat), or (lat, lon).")] = None
-    zone_column: Annotated[str | None, _text("Its zone, where the log names it.")] = None
-    link_column: Annotated[str | None, _text("Its pipe, where the log names it.")] = None
-    status_column: Annotated[str | None, _text("Open, completed or cancelled.")] = None
-    repair_column: Annotated[str | None, _text("The date of the repair, or its duration.")] = None
-    duration_column: Annotated[str | None, _text("The duration of the repair.")] = None
-    cost_column: Annotated[str | None, _text("The cost of the repair.")] = None
-    name_field: Annotated[str | None, _text("The field of the map that names the zones.")] = None
-    crs: Annotated[str | None, _text("The log's coordinate system, such as EPSG:26917.", "CODE")] = None
-    zones_crs: Annotated[str | None, _text("The map's coordinate system.", "CODE")] = None
-    network_crs: Annotated[str | None, _text("The network's coordinate system. [default: the log's]", "CODE")] = None
-    snap: Annotated[float, typer.Option(metavar="METRES", help="How far from a pipe a record may lie.")] = 50.0
-    min_pressure: Annotated[float, typer.Option(metavar="METRES", help="The least head at a junction.")] = 14.0
-    trust_controls: Annotated[
-        bool, typer.Option("--trust-controls", help="Let a route use closed links that the model's controls open.")
-    ] = False
-    log_layer: Annotated[str | None, _text("The log's layer, in a file with several.")] = None
-    zones_layer: Annotated[str | None, _text("The map's layer, in a file with several.")] = None
+    date_column: Annotated[str | None, option("The date of the break.")] = None
+    time_column: Annotated[str | None, option("Its time of day, if that is apart.")] = None
+    x_column: Annotated[str | None, option("Its longitude or easting.")] = None
+    y_column: Annotated[str | None, option("Its latitude or northing.")] = None
+    point_column: Annotated[str | None, option("Both in one cell: POINT (lon lat), or (lat, lon).")] = None
+    zone_column: Annotated[str | None, option("Its zone, where the log names it.")] = None
+    link_column: Annotated[str | None, option("Its pipe, where the log names it.")] = None
+    status_column: Annotated[str | None, option("Open, completed or cancelled.")] = None
+    repair_column: Annotated[str | None, option("The date of the repair, or its duration.")] = None
+    duration_column: Annotated[str | None, option("The duration of the repair.")] = None
+    cost_column: Annotated[str | None, option("The cost of the repair.")] = None
+    name_field: Annotated[str | None, option("The field of the map that names the zones.")] = None
+    crs: Annotated[str | None, option("The log's coordinate system, such as EPSG:26917.", "CODE")] = None
+    zones_crs: Annotated[str | None, option("The map's coordinate system.", "CODE")] = None
+    log_layer: Annotated[str | None, option("The log's layer, in a file with several.")] = None
+    zones_layer: Annotated[str | None, option("The map's layer, in a file with several.")] = None
     day_first: Annotated[
         bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2024.", show_default=False)
     ] = None
     window: Annotated[int, typer.Option(help="Records in a window.")] = 30
     history_decay: Annotated[float, typer.Option(help="The share of a place's history kept each window.")] = 0.99
 
+
+@dataclass(frozen=True, kw_only=True)
+class Inputs(NetworkInputs, LogInputs):
     def settings(self) -> "Settings":
-        from qwarden.water import Settings
+        from qwarden.water.model.settings import Settings
 
         return Settings(window=self.window, history_decay=self.history_decay)
 
     def read_city(self) -> "City":
-        from qwarden.water import Columns, NetworkOptions, read_city
+        from qwarden.water.readers.city import read_city
+        from qwarden.water.readers.columns import Columns
 
         named = {key.removesuffix("_column"): name for key, name in vars(self).items() if key.endswith("_column")}
         return read_city(
@@ -70,12 +67,7 @@ class Inputs:
             links=self.links,
             network=self.network,
             valves=self.valves,
-            network_options=NetworkOptions(
-                crs=self.network_crs,
-                snap_metres=self.snap,
-                min_pressure=self.min_pressure,
-                trust_controls=self.trust_controls,
-            ),
+            network_options=self.network_options(),
             columns=Columns(**named),
             name_field=self.name_field,
             crs=self.crs,
@@ -94,12 +86,15 @@ class Mode(StrEnum):
 
 Sources = Annotated[
     list[str] | None,
-    _text("Where water enters. Repeat it for several. [default in a network: its reservoirs]", "PLACE"),
+    typer.Option(
+        "--source",
+        metavar="PLACE",
+        show_default=False,
+        help="Where water enters. Repeat it for several. [default in a network: its reservoirs]",
+    ),
 ]
-MarksFile = Annotated[Path | None, _text("A table of zone, mark and date.", "FILE")]
+MarksFile = Annotated[Path | None, option("A table of zone, mark and date.", "FILE")]
 OperatorMode = Annotated[Mode, typer.Option(help="How marks reach the learner.")]
-HydraulicsFlag = Annotated[bool, typer.Option(help="Check each closure in a network.")]
-Seed = Annotated[int, typer.Option(min=0, help="The seed of whatever is drawn at random.")]
 
 
 def read_marks(file: Path | None, city: "City", inputs: Inputs) -> "tuple[Mark, ...]":
@@ -112,14 +107,14 @@ def read_marks(file: Path | None, city: "City", inputs: Inputs) -> "tuple[Mark, 
 class Request:
     """The route that is wanted, and the marks that it must obey."""
 
-    source: Sources = None
-    destination: Annotated[str, _text("The zone or node that must stay supplied.", "PLACE")]
-    dangerous: Annotated[list[str] | None, _text("Avoid and isolate a zone, node or link:ID. Repeatable.", "PLACE")] = (
-        None
-    )
-    safe: Annotated[list[str] | None, _text("Prefer it. Repeatable.", "PLACE")] = None
+    sources: Sources = None
+    destination: Annotated[str, option("The zone or node that must stay supplied.", "PLACE")]
+    dangerous: Annotated[
+        list[str] | None, option("Avoid and isolate a zone, node or link:ID. Repeatable.", "PLACE")
+    ] = None
+    safe: Annotated[list[str] | None, option("Prefer it. Repeatable.", "PLACE")] = None
     marks: MarksFile = None
-    db: Annotated[Path | None, _text("Take in the marks and records of a console's log.", "FILE")] = None
+    db: Annotated[Path | None, option("Take in the marks and records of a console's log.", "FILE")] = None
     operator: OperatorMode = Mode.SHAPING
 
     def arguments(self, inputs: Inputs) -> dict[str, Any]:
@@ -129,7 +124,7 @@ class Request:
         settings, city = inputs.settings(), inputs.read_city()
         return {
             "city": water.with_entries(city, water.Journal(self.db, create=False).entries()) if self.db else city,
-            "sources": self.source or (),
+            "sources": self.sources or (),
             "destination": self.destination,
             "dangerous": self.dangerous or (),
             "safe": self.safe or (),

@@ -86,7 +86,7 @@ def shown_day_first(column: pd.Series, *, required: bool = False) -> bool | None
         if True in witnesses
         else f"{cite(None)} could have the day or the month first"
     )
-    raise InputError(f"In column {column.name!r}, {cause}. Give --day-first or --month-first.")
+    raise InputError(f"In column {column.name!r}, {cause}. Give `day_first=True` or `day_first=False`.")
 
 
 def _split_clock(cell: str) -> tuple[str, int]:

@@ -10,9 +10,8 @@ import shapely
 
 from qwarden.common.outputs import spare_inputs, write_text
 from qwarden.common.spreadsheet import csv_text
-from qwarden.water import Backtest, Plan
-from qwarden.water.model.network import LINK, Network
-from qwarden.water.routing.isolation import HeldBack, Isolation
+from qwarden.water.jobs.planning import Plan
+from qwarden.water.model.pipes import LINK
 
 
 def write_all(texts: dict[Path, str], inputs: Sequence[Path]) -> None:
@@ -28,46 +27,15 @@ def forecast_csv(plan: Plan) -> str:
 
 
 def route_csv(plan: Plan) -> str:
-    if not isinstance(plan.city.layout, Network):
+    if not plan.city.layout.has_links:
         return csv_text(("step", "zone"), enumerate(plan.route or (), start=1))
     steps = zip_longest(plan.route or (), plan.route_links or ())
     return csv_text(("step", "node", "next_link"), ((number, *step) for number, step in enumerate(steps, start=1)))
 
 
-def isolations_csv(plan: Plan) -> str:
-    header = ["rank", "zone", "advice", "reason", "cuts_off", "cuts_off_together"]
-    rows: list[list[Any]] = [
-        [rank, step.zone, "isolate", step.reason, "; ".join(step.cuts_off), "; ".join(step.cuts_off_together)]
-        for rank, step in enumerate(plan.isolate, start=1)
-    ]
-    rows += [[None, held.zone, f"held back: {held.why}", held.reason, None, None] for held in plan.held_back]
-    if isinstance(plan.city.layout, Network):
-        header += ["valves", "hydraulics", "demand_lost", "day_lost_m3", "low_pressure"]
-        steps: list[Isolation | HeldBack] = [*plan.isolate, *plan.held_back]
-        rows = [[*row, *_checked(step)] for row, step in zip(rows, steps, strict=True)]
-    return csv_text(header, rows)
-
-
-def _checked(step: Isolation | HeldBack) -> list[Any]:
-    valves, check = "; ".join(step.valves or ()), step.hydraulics
-    if check is None:
-        return [valves, "not checked", None, None, None]
-    return [valves, check.outcome, check.demand_lost, check.day_lost_m3, "; ".join(check.low_pressure or ())]
-
-
 def dropped_csv(plan: Plan) -> str:
     dropped = sorted((row, reason) for reason, rows in plan.records.dropped_rows.items() for row in rows)
     return csv_text(("row", "reason"), dropped)
-
-
-def backtest_csv(result: Backtest) -> str:
-    names = list(result.city.layout.names[: result.city.layout.sites])
-    rows = (
-        (window, zone, expected)
-        for window, forecast in enumerate(result.expected)
-        for zone, expected in zip(names, forecast.tolist(), strict=True)
-    )
-    return csv_text(("window", "zone", "expected"), rows)
 
 
 def sites_geojson(plan: Plan) -> str:
@@ -97,7 +65,7 @@ def _site_rows(plan: Plan) -> list[dict[str, Any]]:
     marks = dict.fromkeys(plan.safe, "safe") | dict.fromkeys(plan.dangerous, "dangerous")
     steps = {zone: step for step, zone in enumerate(plan.route_links or plan.route or (), start=1)}
     ranks = {step.zone: rank for rank, step in enumerate(plan.isolate, start=1)}
-    cut_off, on_pipes = set(plan.cut_off), isinstance(plan.city.layout, Network)
+    cut_off, on_pipes = set(plan.cut_off), plan.city.layout.has_lengths
     return [
         {
             "zone": row.zone,

@@ -15,8 +15,8 @@ from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 
 from qwarden.report.page import BLUE, GREEN, GREY, PURPLE, RED, data_uri, drawing
-from qwarden.water import Plan
-from qwarden.water.readers.layers import middles
+from qwarden.water.jobs.planning import Plan
+from qwarden.water.model.geometry import middles
 
 NUMBERED = 15
 _BADGE: dict[str, Any] = {"boxstyle": "circle,pad=0.2", "facecolor": "white", "edgecolor": "#1c2430", "linewidth": 0.6}

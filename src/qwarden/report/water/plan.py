@@ -11,12 +11,12 @@ from qwarden.common.results import to_json
 from qwarden.report.page import render
 from qwarden.report.water import files, plots
 from qwarden.report.water.checks import check_words
+from qwarden.report.water.closure_files import closure_files
 from qwarden.report.water.maps import NUMBERED, Atlas
 from qwarden.report.water.pipe_maps import PipeAtlas
-from qwarden.water import Plan
+from qwarden.water.jobs.planning import Plan
 from qwarden.water.model.breaks import RECENT_DAYS
 from qwarden.water.model.names import some
-from qwarden.water.model.network import Network
 
 _FORECAST_ROWS = 500
 _ONE_AT_A_TIME = Lock()  # Matplotlib's style is global, and a server has many threads
@@ -45,7 +45,7 @@ def plan_files(plan: Plan) -> dict[str, str]:
         "plan.json": to_json(plan),
         "forecast.csv": files.forecast_csv(plan),
         "route.csv": files.route_csv(plan),
-        "isolate.csv": files.isolations_csv(plan),
+        **closure_files(plan),
         "dropped.csv": files.dropped_csv(plan),
     }
     if plan.city.layout.shapes is not None:
@@ -55,19 +55,19 @@ def plan_files(plan: Plan) -> dict[str, str]:
 
 def plan_page(plan: Plan) -> str:
     layout = plan.city.layout
-    on_pipes = isinstance(layout, Network)
-    atlas = None if layout.plane is None else PipeAtlas(plan) if on_pipes else Atlas(plan)
+    atlas = None if layout.plane is None else PipeAtlas(plan) if layout.has_lengths else Atlas(plan)
     return render(
         "water/plan.html",
         plan=plan,
         site=layout.site,
-        on_pipes=on_pipes,
+        layout=layout,
+        schematic=" (schematic)" if layout.is_schematic else "",
         most_rows=_FORECAST_ROWS,
         check_words=check_words,
         by_zone={row.zone: row for row in plan.forecast},
         forecast_map=atlas and atlas.forecast(),
         advice_map=atlas and atlas.advice(),
-        zone_counts=plots.zone_counts(plan.history, "Places" if on_pipes else "Zones"),
+        zone_counts=plots.zone_counts(plan.history, "Places" if layout.has_links else f"{layout.site.title()}s"),
         q_change=plots.q_change(plan.history),
         operators_compared=plots.operators_compared(plan.comparison),
         numbered=NUMBERED,

@@ -1,4 +1,4 @@
-"""The paper's three plots, each from the histories that `qwarden.water.history` keeps."""
+"""The paper's three plots, each from the histories that `qwarden.water.routing.history` keeps."""
 
 import numpy as np
 from matplotlib.axes import Axes

@@ -11,9 +11,12 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from wntr.network import WaterNetworkModel
 
 HOUR, DAY = 3_600, 86_400
 _TRIALS = 500
@@ -39,7 +42,7 @@ class Day:
 
 
 class Engine:
-    def __init__(self, model: Any, required_pressure: float) -> None:
+    def __init__(self, model: "WaterNetworkModel", required_pressure: float) -> None:
         from wntr.epanet.util import FlowUnits, HydParam, to_si
         from wntr.network import write_inpfile
 

@@ -12,18 +12,18 @@ import numpy as np
 
 from qwarden.common.progress import Progress, silent
 from qwarden.errors import InputError
+from qwarden.water.jobs.header import ResultHeader, header
 from qwarden.water.model.breaks import windows
 from qwarden.water.model.city import City, day_of
 from qwarden.water.model.marks import Mark, Operator, Verdict, marked_costs
 from qwarden.water.model.settings import DEFAULTS, Settings
-from qwarden.water.readers.log import Records
 from qwarden.water.routing.advice import advise, find_ends
 from qwarden.water.routing.costs import latest_costs
 from qwarden.water.routing.router import Router
 from qwarden.water.routing.timeline import as_verdicts, standing_marks
 from qwarden.water.tampering.bounds import ReportBound, cost_bound, report_bound
 from qwarden.water.tampering.contest import Contest
-from qwarden.water.tampering.replay import Pipeline, Replay
+from qwarden.water.tampering.replay import AttackReplay, Pipeline
 from qwarden.water.tampering.window import Window
 
 
@@ -35,14 +35,14 @@ class Suppressed:
 
 
 @dataclass(frozen=True)
-class Attack:
+class ReportAttack:
     reports: int
     proved_least: bool
     forged: dict[str, int]
     suppressed: tuple[Suppressed, ...]
     route: tuple[str, ...]  # that it brings about
     route_links: tuple[str, ...]
-    replay: Replay
+    replay: AttackReplay
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Standing:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Exposure:
+class RouteExposure:
     """One goal of the attacker's. Below a bound it is certain to fail; a bound of None means that it always does."""
 
     already: bool = False  # the route goes through that place as it is
@@ -62,17 +62,12 @@ class Exposure:
     enough_cost: float | None  # the least total that was found to do it
     cost_changes: dict[str, float]  # that add up to `enough_cost`
     certain_below_reports: int | None
-    attack: Attack | None
+    attack: ReportAttack | None
     marks_buy: dict[str, Standing]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Audit:
-    format: int = 1
-    as_of: date
-    records: Records
-    columns: dict[str, str]
-    warnings: tuple[str, ...]
+class Audit(ResultHeader):
     dangerous: tuple[str, ...]
     safe: tuple[str, ...]
     route: tuple[str, ...]
@@ -81,9 +76,9 @@ class Audit:
     window_reports: int  # in the latest window
     window_room: int  # for more, before the real pipeline opens another
     tolerance: float | None  # every cost may move by less than this at once, and the route stands
-    divert: Exposure
+    divert: RouteExposure
     through_zone: str | None
-    through: Exposure | None
+    through: RouteExposure | None
 
 
 def audit(
@@ -113,10 +108,7 @@ def audit(
         raise InputError(f"There is no route to audit. {advice.no_route}")
     diversion = auditor.contest(auditor.pipeline.verdicts, None)
     return Audit(
-        as_of=city.as_of,
-        records=city.records,
-        columns=city.columns,
-        warnings=(*city.warnings, *mark_warnings),
+        **header(city, *mark_warnings),
         dangerous=advice.dangerous,
         safe=advice.safe,
         route=advice.route,
@@ -147,13 +139,13 @@ class _Auditor:
             router.graph, sources, router.destination, np.where(closed, np.inf, rate * self.cost), rate, through
         )
 
-    def exposure(self, contest: Contest) -> Exposure:
+    def exposure(self, contest: Contest) -> RouteExposure:
         already = contest.is_won(contest.route)
         self.progress("Bounding the change to the costs", 0.0)
         cost = cost_bound(contest, self.seconds)
         reports = self._reports(contest)
         moved = [] if cost.change is None else np.flatnonzero(np.abs(cost.change) > 1e-9).tolist()
-        return Exposure(
+        return RouteExposure(
             already=already,
             certain_below_cost=_finite(cost.certain_below),
             enough_cost=None if cost.change is None else float(np.abs(cost.change).sum()),
@@ -167,13 +159,13 @@ class _Auditor:
         self.progress("Searching for the least attack", 0.0)
         return report_bound(contest, self.layout.sites, self.window, self.seconds)
 
-    def _attack(self, contest: Contest, found: ReportBound) -> Attack | None:
+    def _attack(self, contest: Contest, found: ReportBound) -> ReportAttack | None:
         if found.forged is None or found.suppressed is None or found.size is None:
             return None
         window, names, breaks = self.window, self.layout.names, self.pipeline.city.breaks
         removed = np.bincount(window.place, window.burden * found.suppressed, len(names))
         path = contest.cheapest(contest.cost + contest.rate * (found.forged - removed))
-        return Attack(
+        return ReportAttack(
             reports=found.size,
             proved_least=found.proved_least,
             forged={names[place]: int(found.forged[place]) for place in np.flatnonzero(found.forged)},

@@ -7,7 +7,6 @@ of the windows is not scored, and neither is a last, partial one.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import date
 
 import numpy as np
 
@@ -16,12 +15,11 @@ from qwarden.common.results import NOT_IN_JSON
 from qwarden.errors import InputError
 from qwarden.water.forecast.counts import Counts, among_next, next_year, yearly_counts
 from qwarden.water.forecast.shares import walk_forward
+from qwarden.water.jobs.header import ResultHeader, header
 from qwarden.water.model.breaks import Breaks, windows
 from qwarden.water.model.city import City
 from qwarden.water.model.graph import reached
-from qwarden.water.model.network import Network
 from qwarden.water.model.settings import DEFAULTS, Settings
-from qwarden.water.readers.log import Records
 from qwarden.water.routing.advice import find_ends
 from qwarden.water.routing.route_trials import Ends, RouteScore, UnsweptScore, random_ends, score_routes, score_unswept
 
@@ -36,7 +34,7 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Coverage:
+class IntervalCoverage:
     """How the 90% intervals did. Their ends are whole numbers and count as inside, which lifts coverage."""
 
     covered: float
@@ -45,16 +43,11 @@ class Coverage:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Backtest:
-    format: int = 1
-    as_of: date
-    records: Records
-    columns: dict[str, str]
-    warnings: tuple[str, ...]
+class Backtest(ResultHeader):
     windows: int
     scored_windows: int
     models: dict[str, Score]
-    coverage: dict[str, Coverage]  # the yearly ones need two years of records
+    coverage: dict[str, IntervalCoverage]  # the yearly ones need two years of records
     route_pairs: int
     routes: dict[str, RouteScore]
     unswept: dict[str, UnsweptScore]
@@ -84,17 +77,14 @@ def backtest(
     models = {"default": _score(shares[first:], actual[first:])}
     for name, decay in _BASELINE_DECAYS.items():
         models[name] = _score(np.array(list(_counting(actual, decay)))[first:], actual[first:])
-    if isinstance(layout, Network):
+    if layout.has_lengths:
         models["length"] = _score(
             np.broadcast_to(layout.size / layout.size.sum(), shares[first:].shape), actual[first:]
         )
     soon = [(among_next(shares[n], settings.window, spans[n].start), actual[n]) for n in range(first, len(spans))]
 
     return Backtest(
-        as_of=city.as_of,
-        records=city.records,
-        columns=city.columns,
-        warnings=city.warnings,
+        **header(city),
         windows=len(spans),
         scored_windows=len(spans) - first,
         models=models,
@@ -113,11 +103,11 @@ def _whole_windows(city: City, size: int) -> list[slice]:
     if count < 2:
         raise InputError(
             f"A backtest needs two windows of {size} records, and the log has {len(city.breaks)} usable records. "
-            "Give a longer log, or a smaller --window."
+            "Give a longer log, or a smaller `window`."
         )
     if count * city.layout.sites > MAX_FORECASTS:
         raise InputError(
-            f"Windows × {city.layout.site}s is above the limit of {MAX_FORECASTS:,}. Give a larger --window."
+            f"Windows × {city.layout.site}s is above the limit of {MAX_FORECASTS:,}. Give a larger `window`."
         )
     return windows(count * size, size)
 
@@ -126,7 +116,7 @@ def _pairs(city: City, sources: Sequence[str], destination: str | None, seed: in
     graph = city.layout.graph
     if destination is None:
         if sources:
-            raise InputError("A source needs a --destination.")
+            raise InputError("A source needs a `destination`.")
         return random_ends(city.layout, seed)
     starts, end = find_ends(city, sources, destination)
     if not reached(graph, starts, np.zeros(graph.nodes, dtype=bool))[end]:
@@ -149,13 +139,13 @@ def _score(shares: np.ndarray, actual: np.ndarray) -> Score:
     return Score(float(bits), float(np.take_along_axis(actual, top, axis=1).sum() / actual.sum()))
 
 
-def _coverage(trials: Sequence[tuple[Counts, np.ndarray]]) -> Coverage:
+def _coverage(trials: Sequence[tuple[Counts, np.ndarray]]) -> IntervalCoverage:
     inside = np.concatenate([(counts.low <= actual) & (actual <= counts.high) for counts, actual in trials])
     width = np.mean([counts.high - counts.low for counts, _ in trials])
-    return Coverage(float(inside.mean()), float(width), len(inside))
+    return IntervalCoverage(float(inside.mean()), float(width), len(inside))
 
 
-def _yearly_coverage(breaks: Breaks, weight: np.ndarray) -> dict[str, Coverage]:
+def _yearly_coverage(breaks: Breaks, weight: np.ndarray) -> dict[str, IntervalCoverage]:
     years = yearly_counts(breaks, len(weight))
     by_zone, whole = [], []
     for ago in range(1, len(years)):

@@ -11,9 +11,10 @@ from scipy.sparse.csgraph import shortest_path
 
 from qwarden.errors import InputError
 from qwarden.water.jobs.example import generated_log, write_new
-from qwarden.water.model.network import LINK, Network
+from qwarden.water.model.geometry import middles
+from qwarden.water.model.network import Network
+from qwarden.water.model.pipes import LINK
 from qwarden.water.readers.epanet_file import read_network
-from qwarden.water.readers.layers import middles
 
 _VALVED_ENDS = 0.7
 

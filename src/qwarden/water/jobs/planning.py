@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import date
 from functools import cached_property
 from itertools import repeat
 
@@ -13,16 +12,16 @@ from qwarden.common.progress import Progress, silent
 from qwarden.common.results import NOT_IN_JSON
 from qwarden.water.forecast.counts import Counts, among_next, next_year, yearly_counts
 from qwarden.water.forecast.shares import walk_forward
+from qwarden.water.jobs.header import ResultHeader, header
 from qwarden.water.model.breaks import DAY, end_of_day, windows
 from qwarden.water.model.city import City, day_of
 from qwarden.water.model.graph import reached
 from qwarden.water.model.marks import Mark, Operator, random_operator
 from qwarden.water.model.names import some
 from qwarden.water.model.settings import DEFAULTS, Settings
-from qwarden.water.readers.log import Records
-from qwarden.water.routing.advice import Advice, advise, find_ends, hydraulic_checker
+from qwarden.water.routing.advice import Advice, advise, find_ends
 from qwarden.water.routing.history import History, compare_operators, replay
-from qwarden.water.routing.isolation import Concerns, unchecked
+from qwarden.water.routing.isolation import Concerns, hydraulic_checker, unchecked
 from qwarden.water.routing.router import Router
 from qwarden.water.routing.timeline import as_verdicts, standing_marks, verdicts_by_window
 
@@ -49,12 +48,7 @@ class ZoneForecast:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan(Advice):
-    format: int = 1
-    as_of: date
-    records: Records
-    columns: dict[str, str]
-    warnings: tuple[str, ...]
+class Plan(ResultHeader, Advice):
     forecast: tuple[ZoneForecast, ...]  # the likeliest zone first
     next_year: Estimate | None  # for all zones together
     mark_reasons: dict[str, str]
@@ -105,10 +99,7 @@ def plan(
     cautions = _cautions(city, starts, advice.concerns.dangerous, simulate_operator, settings)
     return Plan(
         **vars(advice),
-        as_of=city.as_of,
-        records=city.records,
-        columns=city.columns,
-        warnings=(*city.warnings, *mark_warnings, *cautions),
+        **header(city, *mark_warnings, *cautions),
         forecast=forecast,
         next_year=whole_year,
         mark_reasons={mark.zone: mark.reason for mark in standing.values() if mark.reason},

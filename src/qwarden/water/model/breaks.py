@@ -1,14 +1,23 @@
 """Breaks in order of time, their windows, and which of them are still leaking."""
 
 from dataclasses import dataclass, fields, replace
+from enum import IntEnum
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
-from qwarden.water.model.repairs import Status
+from qwarden.water.model.names import PlaceNames, name_key
 
 RECENT_DAYS = 7
 DAY = np.timedelta64(86_400, "s")
+
+
+class Status(IntEnum):
+    UNKNOWN = 0
+    OPEN = 1
+    COMPLETED = 2
+    CANCELLED = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +79,25 @@ class Breaks:
         unsettled = (self.status == Status.UNKNOWN) & ~(self.repaired <= moment)
         is_open = (self.status == Status.OPEN) | (unsettled & (dated | (dated.mean() > 0.5)))
         return is_open, unsettled & ~is_open & (self.time > moment - RECENT_DAYS * DAY)
+
+
+def in_order(breaks: Breaks, names: PlaceNames) -> Breaks:
+    """By time, and then by a hash of the record, so that the order of the rows never matters."""
+    places, which = np.unique(breaks.place, return_inverse=True)
+    parsed = pd.DataFrame(
+        {
+            "time": breaks.time.astype(np.int64),
+            "place": pd.util.hash_array(np.array([name_key(name) for name in names.at(places)], dtype=object))[which],
+            # Rounded, since a spreadsheet that saves the file again drops the last digits.
+            "lon": np.nan_to_num(breaks.point[:, 0]).round(6),
+            "lat": np.nan_to_num(breaks.point[:, 1]).round(6),
+            "hours": np.nan_to_num(breaks.hours, nan=-1).round(3),
+            "cost": np.nan_to_num(breaks.cost, nan=-1).round(2),
+        }
+    )
+    # Numbering the twins scatters them. Side by side, one would give away the next to the forecast.
+    parsed["twin"] = parsed.groupby(pd.util.hash_pandas_object(parsed, index=False)).cumcount()
+    return breaks[np.lexsort((pd.util.hash_pandas_object(parsed, index=False), breaks.time))]
 
 
 def windows(records: int, size: int, step: int | None = None) -> list[slice]:

@@ -1,10 +1,10 @@
-"""What the jobs need to know of the ground, be it a map of zones or a network of pipes.
+"""What the jobs need to know of the ground, be it a map of zones or a set of pipes.
 
-Both are graphs of *places*, and a place is what has a cost and takes a mark. On a map every zone is a
+Each is a graph of *places*, and a place is what has a cost and takes a mark. On a map every zone is a
 place. In a network every node is one, and so is every link, which stands between its two nodes. Breaks
 happen at the first places, the *sites*: all of the zones, or the pipes.
 
-The defaults here are those of zones.
+A job asks a layout what it has, and never what class it is. By default it has only its sites.
 """
 
 from collections.abc import Sequence
@@ -14,20 +14,24 @@ from typing import ClassVar
 
 import numpy as np
 
+from qwarden.water.model.epanet_model import EpanetModel
 from qwarden.water.model.graph import Graph
-from qwarden.water.model.names import Names
+from qwarden.water.model.names import PlaceNames
 
 
 @dataclass(frozen=True, kw_only=True)
 class Layout:
-    site: ClassVar[str] = "zone"  # what a site is called
-    astray: ClassVar[str] = "outside the zones"  # why a point belongs to none
+    site: ClassVar[str]  # what a site is called
+    astray: ClassVar[str]  # why a point belongs to none
+    has_lengths: ClassVar[bool] = False  # its sites are pipes, and their size is their length
+    is_schematic: ClassVar[bool] = False  # its graph only stands in for the real pipes
 
-    names: Names
-    graph: Graph  # the moves that a route may make
+    names: PlaceNames
+    graph: Graph  # the moves that a route may make; it has no links where none are known
     size: np.ndarray  # (sites,) in m² or m, or all 1 where there is no map
     shapes: np.ndarray | None = None  # (places,) as they are exported
     plane: np.ndarray | None = None  # (places,) the same in metres, to measure and to draw
+    model: EpanetModel | None = None  # without one, no closure is checked by hydraulics
     warnings: tuple[str, ...] = ()
 
     @property
@@ -50,12 +54,20 @@ class Layout:
         return np.ones(len(self.names), dtype=bool)
 
     @property
+    def has_links(self) -> bool:
+        """Whether a route runs along links, between its stops."""
+        return not self.is_stop.all()
+
+    @property
     def has_customers(self) -> np.ndarray:
         return self.is_stop
 
     @property
     def usual_sources(self) -> tuple[str, ...]:
         return ()
+
+    def place_kinds(self) -> list[str]:
+        return [self.site] * len(self.names)
 
     def find_site(self, name: str) -> int:
         return self.names.find(name)
@@ -67,6 +79,10 @@ class Layout:
     def shut_with(self, closed: np.ndarray) -> np.ndarray:
         """The places that go out of service when these are closed."""
         return closed
+
+    def links_at(self, places: np.ndarray) -> np.ndarray:
+        """(links,) Those that are among the places, or that end at one of them."""
+        return places[~self.is_stop]
 
     def valves_around(self, shut: np.ndarray) -> tuple[str, ...] | None:
         """The valves to close, or None without a list of them."""
@@ -84,7 +100,4 @@ class Layout:
 
     def why_apart(self, sources: Sequence[int], destination: int) -> str:
         """Why there would be no route even without any mark."""
-        return (
-            f"No chain of borders or links joins a source to {self.names[destination]}. "
-            "Give the real connections with --links."
-        )
+        return f"Nothing joins a source to {self.names[destination]}."

@@ -33,7 +33,7 @@ def listed(names: Sequence[str]) -> Sequence[str]:
     return [names] if isinstance(names, str) else names
 
 
-class Names(Sequence[str]):
+class PlaceNames(Sequence[str]):
     """Distinct names, in order. Those given more than once are numbered: "Park (1)", "Park (2)"."""
 
     def __init__(self, given: Sequence[str], noun: str = "zone") -> None:

@@ -3,58 +3,31 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
 
 import numpy as np
-from pyproj import CRS
 from scipy.sparse import csr_array
 
-from qwarden.water.hydraulics.closures import Hydraulics
 from qwarden.water.model.graph import Graph, PathFinder, directed, undirected
-from qwarden.water.model.layout import Layout
 from qwarden.water.model.marks import Verdict
-from qwarden.water.model.names import Names, some
-from qwarden.water.model.plane import Plane
+from qwarden.water.model.names import some
+from qwarden.water.model.pipes import Pipes
 from qwarden.water.model.valves import Valves
-
-LINK = "link:"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Network(Layout):
-    site: ClassVar[str] = "pipe"
-    astray: ClassVar[str] = "not near a pipe"
-
+class Network(Pipes):
     kinds: np.ndarray  # (places,) "pipe", "pump", "valve", "junction", "tank" or "reservoir"
     ends: np.ndarray  # (links, 2) the places of each link's two nodes
     is_closed: np.ndarray  # (links,) to a route
     supply_graph: Graph  # with the closed links that the model's controls can open
     demand: np.ndarray  # (places,) base demand in m³/s, negative where water enters
-    projection: Plane | None
-    snap_metres: float
     valves: Valves | None
-    hydraulics: Hydraulics
-
-    @property
-    def crs(self) -> CRS | None:
-        return self.projection.crs if self.projection else None
-
-    @cached_property
-    def pipe_ids(self) -> Names:
-        return Names([name.removeprefix(LINK) for name in self.names[: self.sites]], "pipe")
 
     @cached_property
     def near(self) -> Graph:
         pipes = np.repeat(np.arange(self.sites), 2)
         touches = csr_array((np.ones(len(pipes)), (pipes, self.ends[: self.sites].ravel())))
         return undirected(self.sites, np.column_stack((touches @ touches.T).nonzero()))
-
-    @cached_property
-    def weight(self) -> np.ndarray:
-        """A pipe counts by its length, a pump or valve as a pipe of the mean length, and a node for nothing."""
-        weight = (~self.is_stop).astype(float)
-        weight[: self.sites] = self.size / self.size.mean()
-        return weight
 
     @cached_property
     def is_stop(self) -> np.ndarray:
@@ -72,8 +45,8 @@ class Network(Layout):
     def usual_sources(self) -> tuple[str, ...]:
         return self.names.at([feed for feed in self.feeds if self.kinds[feed] == "reservoir"] or self.feeds)
 
-    def find_site(self, name: str) -> int:
-        return self.pipe_ids.find(name.removeprefix(LINK))
+    def place_kinds(self) -> list[str]:
+        return self.kinds.tolist()
 
     def supply(self, sources: Sequence[int]) -> tuple[Graph, Sequence[int]]:
         return self.supply_graph, self.feeds
@@ -85,7 +58,6 @@ class Network(Layout):
         return self.valves.around(shut) if self.valves else None
 
     def links_at(self, places: np.ndarray) -> np.ndarray:
-        """(links,) Those that are among the places, or that end at one of them."""
         return places[: len(self.ends)] | places[self.ends[:, 0]] | places[self.ends[:, 1]]
 
     def in_effect(self, verdicts: np.ndarray) -> np.ndarray:
@@ -104,7 +76,7 @@ class Network(Layout):
         needed = self.names.at(place for place in graph.head[way] if closed[place])
         return (
             f"The way to {name} needs links that start closed, such as {some(needed)}. "
-            "The model's controls can open them: give --trust-controls to count them as open."
+            "The model's controls can open them: they count as open if you choose to trust the controls."
         )
 
 

@@ -6,14 +6,13 @@ import numpy as np
 import shapely
 
 from qwarden.water.model.city import City
-from qwarden.water.model.network import Network
-from qwarden.water.readers.layers import middles
+from qwarden.water.model.geometry import middles
 
 _DETAIL = 1 / 20_000  # of the map's width
 
 
 @dataclass(frozen=True, kw_only=True)
-class Chart:
+class CityChart:
     """Each list has one entry per place, the sites first. Coordinates are in metres, with north up."""
 
     format: int = 1
@@ -26,15 +25,15 @@ class Chart:
     middles: list[list[float] | None]  # None for a place that is on no map
 
 
-def chart(city: City) -> Chart:
+def chart(city: City) -> CityChart:
     layout, count = city.layout, len(city.layout.names)
     shapes = np.full(count, None) if layout.plane is None else _from_the_corner(layout.plane)
-    return Chart(
+    return CityChart(
         title=city.files[min(1, len(city.files) - 1)].name,
         site=layout.site,
         sites=layout.sites,
         names=list(layout.names),
-        kinds=layout.kinds.tolist() if isinstance(layout, Network) else [layout.site] * count,
+        kinds=layout.place_kinds(),
         paths=_paths(shapes),
         middles=[None if np.isnan(x) else [x, y] for x, y in middles(shapes).round(1).tolist()],
     )

@@ -14,18 +14,17 @@ from threading import Lock
 import numpy as np
 
 from qwarden.errors import InputError
-from qwarden.water.hydraulics.closures import Check
+from qwarden.water.hydraulics.closures import HydraulicCheck, hydraulics_of
 from qwarden.water.jobs.planning import Plan, next_shares, plan
 from qwarden.water.model.breaks import end_of_day, windows
 from qwarden.water.model.city import City, day_of
 from qwarden.water.model.marks import Mark, Operator, Verdict
-from qwarden.water.model.network import Network
 from qwarden.water.model.settings import DEFAULTS, Settings
 from qwarden.water.operator.entries import RECORDS, admit, checked, made_by, standing, with_marks, with_records
 from qwarden.water.operator.journal import Entry, Journal, Post
-from qwarden.water.routing.advice import Advice, advise, find_concerns, find_ends, hydraulic_checker
+from qwarden.water.routing.advice import Advice, advise, find_concerns, find_ends
 from qwarden.water.routing.costs import latest_costs
-from qwarden.water.routing.isolation import Checker, unchecked
+from qwarden.water.routing.isolation import Checker, hydraulic_checker, unchecked
 from qwarden.water.routing.router import Router
 from qwarden.water.routing.timeline import as_verdicts, standing_marks
 
@@ -88,13 +87,13 @@ class Desk:
     ) -> None:
         self.city, self.journal, self.settings = city, journal, settings
         self._marks, self._operator, self._clock = marks, Operator(operator), clock
-        self._network = city.layout if hydraulics and isinstance(city.layout, Network) else None
+        self._hydraulics = hydraulics_of(city.layout) if hydraulics else None
         self._worker, self._jobs_lock, self._closed = ThreadPoolExecutor(1), Lock(), False
         self._jobs: dict[tuple[Entries, date, View], Future[object]] = {}
         self._recorded, self._expected = lru_cache(4)(self._record), lru_cache(64)(self._expect)
         self._routers, self._situations = lru_cache(8)(self._router), lru_cache(8)(self._situation)
-        if self._network:
-            self._network.hydraulics.engine  # noqa: B018 (built now, or it would hold up the first marks)
+        if self._hydraulics:
+            self._hydraulics.engine  # noqa: B018 (built now, or it would hold up the first marks)
 
     def close(self) -> None:
         self._closed = True
@@ -107,7 +106,7 @@ class Desk:
 
     def situation(self, view: View) -> Situation:
         asked = (self.journal.entries(), self._clock().date(), view)
-        situation = self._situations(*asked, self._network.hydraulics.runs if self._network else 0)
+        situation = self._situations(*asked, self._hydraulics.runs if self._hydraulics else 0)
         if situation.checking:
             self._check_later(*asked)
         return situation
@@ -127,7 +126,7 @@ class Desk:
             destination=view.destination,
             marks=self._marks,
             operator=self._operator,
-            hydraulics=self._network is not None,
+            hydraulics=self._hydraulics is not None,
             settings=self.settings,
         )
 
@@ -186,12 +185,12 @@ class Desk:
 
     def _situation(self, entries: Entries, today: date, view: View, runs: int) -> Situation:
         """With the hydraulics that are known so far. `runs` is only there to tell the cache when more are."""
-        if (network := self._network) is None or view.window is not None:
+        if (hydraulics := self._hydraulics) is None or view.window is not None:
             return self._assess(entries, today, view, unchecked)
-        recalled: list[Check | None] = []
+        recalled: list[HydraulicCheck | None] = []
 
-        def recall(shut: np.ndarray) -> Check | None:
-            recalled.append(network.hydraulics.recall(network.links_at(shut)))
+        def recall(shut: np.ndarray) -> HydraulicCheck | None:
+            recalled.append(hydraulics.recall(self.city.layout.links_at(shut)))
             return recalled[-1]
 
         return replace(self._assess(entries, today, view, recall), checking=None in recalled)

@@ -7,14 +7,12 @@ from datetime import date, datetime, timedelta
 import numpy as np
 
 from qwarden.errors import InputError
-from qwarden.water.model.breaks import Breaks, end_of_day
+from qwarden.water.model.breaks import Breaks, Status, end_of_day, in_order
 from qwarden.water.model.city import City, day_of
 from qwarden.water.model.layout import Layout
 from qwarden.water.model.marks import Mark, Verdict
 from qwarden.water.model.names import some
-from qwarden.water.model.repairs import Status
 from qwarden.water.operator.journal import ConflictError, Entry, Kind, Post
-from qwarden.water.readers.log import in_order
 
 MARKS = {Kind.DANGEROUS: Verdict.DANGEROUS, Kind.SAFE: Verdict.SAFE, Kind.CLEAR: Verdict.CLEAR}
 RECORDS = (Kind.LEAK, Kind.REPAIR)

@@ -85,7 +85,7 @@ class Journal:
                 for statement in _SCHEMA:
                     database.execute(statement)
             elif owner != _APPLICATION_ID:
-                raise InputError(f"{self.path} is not a console's log. Give another file with --db.")
+                raise InputError(f"{self.path} is not a console's log. Give another file with `db`.")
             elif version != SCHEMA_VERSION:
                 raise InputError(f"{self.path} has schema version {version}, and this qwarden reads {SCHEMA_VERSION}.")
 
@@ -117,7 +117,7 @@ class Journal:
                 yield database
                 database.execute("COMMIT")
         except sqlite3.Error as error:
-            raise OSError(f"The console's log {self.path} cannot be used: {error}. See --db.") from None
+            raise OSError(f"The console's log {self.path} cannot be used: {error}.") from None
 
 
 def _entry(row: tuple) -> Entry:

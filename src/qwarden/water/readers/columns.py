@@ -117,10 +117,10 @@ def find_columns(table: pd.DataFrame, given: Columns) -> Columns:
                 found[role] = name
     columns = Columns(**found)
     if columns.date is None:
-        raise InputError(f"No column of break dates was found. Give --date-column: {some(table.columns, 30)}.")
+        raise InputError(f"No column of break dates was found. Give `columns.date`: {some(table.columns, 30)}.")
     if (columns.x is None) != (columns.y is None):
         if given.x or given.y:
-            raise InputError("Give both --x-column and --y-column.")
+            raise InputError("Give both `columns.x` and `columns.y`.")
         return replace(columns, x=None, y=None)
     return columns
 

@@ -13,12 +13,13 @@ import shapely
 
 from qwarden.common.tables import read_text
 from qwarden.errors import InputError, require_extra
-from qwarden.water.hydraulics.closures import Hydraulics
-from qwarden.water.model.names import Names, some
-from qwarden.water.model.network import LINK, Network, link_graph
-from qwarden.water.model.plane import Plane
-from qwarden.water.model.valves import read_valves
+from qwarden.water.model.epanet_model import EpanetModel
+from qwarden.water.model.names import PlaceNames, some
+from qwarden.water.model.network import Network, link_graph
+from qwarden.water.model.pipes import LINK
+from qwarden.water.model.projection import Projection
 from qwarden.water.readers.layers import parse_crs
+from qwarden.water.readers.valves import read_valves
 
 MAX_LINKS = 200_000
 _MAX_LINES = 20 * MAX_LINKS
@@ -50,7 +51,7 @@ def read_network(path: Path, valves: Path | None = None, options: NetworkOptions
     link_ids = [*model.pipe_name_list, *model.pump_name_list, *model.valve_name_list]
     node_ids = [*model.junction_name_list, *model.reservoir_name_list, *model.tank_name_list]
     links, nodes = [model.get_link(name) for name in link_ids], [model.get_node(name) for name in node_ids]
-    names = Names([*(LINK + name for name in link_ids), *node_ids], "node or link")
+    names = PlaceNames([*(LINK + name for name in link_ids), *node_ids], "node or link")
     place_of = {name: place for place, name in enumerate(node_ids, start=len(links))}
     ends = np.array([(place_of[link.start_node_name], place_of[link.end_node_name]) for link in links])
 
@@ -67,7 +68,7 @@ def read_network(path: Path, valves: Path | None = None, options: NetworkOptions
     shapes = _shapes(links, nodes, drawn)
     crs = parse_crs(options.crs) if options.crs else None
     pipes = shapes[: len(lengths)]
-    plane = Plane.fit(pipes, lengths, crs) if (shapely.length(pipes) > 0).any() else None
+    plane = Projection.fit(pipes, lengths, crs) if (shapely.length(pipes) > 0).any() else None
     undrawn = [name for name in node_ids if name not in drawn] if plane else []
     return Network(
         names=names,
@@ -84,7 +85,7 @@ def read_network(path: Path, valves: Path | None = None, options: NetworkOptions
         projection=plane,
         snap_metres=options.snap_metres,
         valves=read_valves(valves, link_ids, node_ids, ends) if valves else None,
-        hydraulics=Hydraulics(model, link_ids, options.min_pressure),
+        model=EpanetModel(model, tuple(link_ids), options.min_pressure),
     )
 
 
@@ -108,7 +109,7 @@ def _read_model(path: Path) -> tuple[Any, set[str]]:
         except Exception as error:  # a faulty line raises whatever its parser ran into
             raise InputError(f"{path.name} cannot be read as an EPANET file. {_fault(error)}") from None
     for kind, sections in (("node", ("JUNCTIONS", "RESERVOIRS", "TANKS")), ("link", ("PIPES", "PUMPS", "VALVES"))):
-        if repeated := Names(_ids(reader, *sections)).shared:
+        if repeated := PlaceNames(_ids(reader, *sections)).shared:
             raise InputError(f"{path.name} has more than one {kind} with the ID {some(repeated)}.")
     return model, set(_ids(reader, "COORDINATES"))
 

@@ -10,9 +10,8 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 import pandas as pd
 import pyogrio
-import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
-from pyproj import CRS, Transformer
+from pyproj import CRS
 from pyproj.exceptions import CRSError
 
 from qwarden.common.tables import as_text, check_file
@@ -20,17 +19,16 @@ from qwarden.errors import InputError, suggest
 from qwarden.water.model.names import some
 
 MAP_SUFFIXES = (".geojson", ".json", ".gpkg", ".shp", ".zip")
-WGS84 = CRS.from_epsg(4326)
 
 
 @dataclass(frozen=True)
-class Layer:
+class MapLayer:
     fields: pd.DataFrame  # text cells, indexed by feature from 1
     shapes: np.ndarray  # (features,) None where a feature has no geometry
     crs: CRS | None
 
 
-def read_layer(path: Path, *, kind: str, name: str | None, option: str) -> Layer:
+def read_layer(path: Path, *, kind: str, name: str | None, option: str) -> MapLayer:
     """The layer with this name, or else the only one whose geometry is of this `kind`."""
     check_file(path)
     if path.suffix.lower() not in MAP_SUFFIXES:
@@ -47,7 +45,7 @@ def read_layer(path: Path, *, kind: str, name: str | None, option: str) -> Layer
         raise InputError(f"{path.name} holds no shapes.")
     fields = as_text(pd.DataFrame(frame.drop(columns=frame.geometry.name))).set_axis(np.arange(len(frame)) + 1)
     declared = frame.crs is not None and (frame.crs.is_geographic or frame.crs.is_projected)
-    return Layer(fields, frame.geometry.to_numpy(), frame.crs if declared else None)
+    return MapLayer(fields, frame.geometry.to_numpy(), frame.crs if declared else None)
 
 
 def parse_crs(text: str) -> CRS:
@@ -58,23 +56,6 @@ def parse_crs(text: str) -> CRS:
     if not (crs.is_geographic or crs.is_projected):
         raise InputError(f"{text} ({crs.name}) is not a coordinate system for maps.")
     return crs
-
-
-def reproject(shapes: np.ndarray, source: CRS, target: CRS) -> np.ndarray:
-    return shapely.transform(shapes, Transformer.from_crs(source, target, always_xy=True).transform, interleaved=False)
-
-
-def local_plane(shapes: np.ndarray) -> CRS:
-    """An equal-area plane in metres, centred on shapes that are in longitude and latitude."""
-    lon, lat = np.nanmedian(shapely.bounds(shapes)[:, :2], axis=0)
-    return CRS(proj="laea", lon_0=lon, lat_0=lat, datum="WGS84")
-
-
-def middles(shapes: np.ndarray) -> np.ndarray:
-    """(shapes, 2) A point inside each polygon, or half way along each line; NaN where there is no shape."""
-    points, lines = shapely.point_on_surface(shapes), shapely.get_dimensions(shapes) == 1
-    points[lines] = shapely.line_interpolate_point(shapes[lines], 0.5, normalized=True)
-    return shapely.bounds(points)[:, :2]
 
 
 def _check_no_feature_skipped(path: Path, read: int) -> None:

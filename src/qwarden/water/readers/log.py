@@ -8,36 +8,19 @@ import pandas as pd
 
 from qwarden.common.tables import parse_dates, parse_numbers, read_table, shown_day_first
 from qwarden.errors import InputError
-from qwarden.water.model.breaks import Breaks
-from qwarden.water.model.names import Names, name_key, some, words
-from qwarden.water.model.network import Network
-from qwarden.water.model.repairs import Status, parse_hours, parse_status
-from qwarden.water.model.zones import Zones
+from qwarden.water.model.breaks import Breaks, Status, in_order
+from qwarden.water.model.city import Records
+from qwarden.water.model.layout import Layout
+from qwarden.water.model.names import some, words
 from qwarden.water.readers.columns import Columns, is_log_header
-from qwarden.water.readers.layers import MAP_SUFFIXES, Layer, read_layer
+from qwarden.water.readers.layers import MAP_SUFFIXES, MapLayer, read_layer
 from qwarden.water.readers.points_in_zones import NOWHERE
-from qwarden.water.readers.row_places import Placing, place_rows
-from qwarden.water.readers.snapping import snap_rows
+from qwarden.water.readers.repairs import parse_hours, parse_status
+from qwarden.water.readers.row_places import RowPlacer, RowPlaces
 
 MAX_RECORDS = 2_000_000
 _ID_WORDS = {"id", "objectid", "fid", "ticket", "reference", "ref", "workorder"}
 _PLACE_WORDS = {"zone", "pipe", "link"}
-
-
-@dataclass(frozen=True)
-class Records:
-    """What became of the rows of a log."""
-
-    read: int
-    used: int
-    dropped: dict[str, int]
-    dropped_rows: dict[str, tuple[int, ...]]
-
-    def without(self, reason: str, rows: np.ndarray) -> "Records":
-        if not len(rows):
-            return self
-        listed = self.dropped_rows | {reason: tuple(sorted(rows.tolist()))}
-        return Records(self.read, self.used - len(rows), self.dropped | {reason: len(rows)}, listed)
 
 
 @dataclass(frozen=True)
@@ -50,7 +33,8 @@ class Log:
 
 def read_log(
     path: Path,
-    layout: Zones | Network,
+    layout: Layout,
+    place_rows: RowPlacer,
     *,
     columns: Columns,
     crs: str | None = None,
@@ -60,12 +44,9 @@ def read_log(
     table, geometry = _read_rows(path, columns, layer)
     if not 0 < len(table) <= MAX_RECORDS:
         raise InputError(f"{path.name} has {len(table):,} records. It must have from 1 to {MAX_RECORDS:,}.")
-    if isinstance(layout, Network):
-        placing = snap_rows(table, columns, geometry, crs, layout)
-    else:
-        placing = place_rows(table, columns, geometry, crs, layout)
-    taken = placing.columns
-    breaks = _parse_breaks(table, placing, day_first)
+    placed = place_rows(table, columns, geometry, crs)
+    taken = placed.columns
+    breaks = _parse_breaks(table, placed, day_first)
 
     has_point = ~np.isnan(breaks.point[:, 0])
     has_name = (table[named] != "").to_numpy() if (named := taken.zone or taken.link) else False
@@ -85,41 +66,23 @@ def read_log(
         counts = (f"{count:,} {reason}" for reason, count in records.dropped.items())
         raise InputError(f"No row of {path.name} can be used: {', '.join(counts)}. Columns taken: {taken.taken()}.")
 
-    warnings = (*placing.warnings, *_doubts(table, breaks, taken, records))
+    warnings = (*placed.warnings, *_doubts(table, breaks, taken, records))
     return Log(in_order(breaks[keep], layout.names), records, taken.taken(), warnings)
 
 
-def in_order(breaks: Breaks, names: Names) -> Breaks:
-    """By time, and then by a hash of the record, so that the order of the rows never matters."""
-    places, which = np.unique(breaks.place, return_inverse=True)
-    parsed = pd.DataFrame(
-        {
-            "time": breaks.time.astype(np.int64),
-            "place": pd.util.hash_array(np.array([name_key(name) for name in names.at(places)], dtype=object))[which],
-            # Rounded, since a spreadsheet that saves the file again drops the last digits.
-            "lon": np.nan_to_num(breaks.point[:, 0]).round(6),
-            "lat": np.nan_to_num(breaks.point[:, 1]).round(6),
-            "hours": np.nan_to_num(breaks.hours, nan=-1).round(3),
-            "cost": np.nan_to_num(breaks.cost, nan=-1).round(2),
-        }
-    )
-    # Numbering the twins scatters them. Side by side, one would give away the next to the forecast.
-    parsed["twin"] = parsed.groupby(pd.util.hash_pandas_object(parsed, index=False)).cumcount()
-    return breaks[np.lexsort((pd.util.hash_pandas_object(parsed, index=False), breaks.time))]
-
-
-def _read_rows(path: Path, columns: Columns, layer: str | None) -> tuple[pd.DataFrame, Layer | None]:
+def _read_rows(path: Path, columns: Columns, layer: str | None) -> tuple[pd.DataFrame, MapLayer | None]:
     if path.suffix.lower() in MAP_SUFFIXES:
-        found = read_layer(path, kind="Point", name=layer, option="--log-layer")
+        found = read_layer(path, kind="Point", name=layer, option="`log_layer`")
         return found.fields, found
     needs = (
-        "a date and a place by usual names (see --date-column, --x-column, --y-column, --zone-column, --link-column)"
+        "a date and a place by usual names "
+        "(see `columns.date`, `columns.x`, `columns.y`, `columns.zone`, `columns.link`)"
     )
     return read_table(path, is_header=lambda row: is_log_header(row, columns), needs=needs), None
 
 
-def _parse_breaks(table: pd.DataFrame, placing: Placing, day_first: bool | None) -> Breaks:
-    columns, blank = placing.columns, pd.Series("", index=table.index, dtype=object)
+def _parse_breaks(table: pd.DataFrame, placed: RowPlaces, day_first: bool | None) -> Breaks:
+    columns, blank = placed.columns, pd.Series("", index=table.index, dtype=object)
     dates, repairs, status, duration, cost = (
         table[name] if name else blank
         for name in (columns.date, columns.repair, columns.status, columns.duration, columns.cost)
@@ -132,9 +95,9 @@ def _parse_breaks(table: pd.DataFrame, placing: Placing, day_first: bool | None)
     hours = parse_hours(duration) if columns.duration else (repaired - time) / np.timedelta64(1, "h")
     return Breaks(
         time=time,
-        place=placing.place,
+        place=placed.place,
         row=table.index.to_numpy(),
-        point=placing.point,
+        point=placed.point,
         status=parse_status(status),
         repaired=repaired,
         hours=_plausible(hours),

@@ -9,18 +9,20 @@ from pyproj.enums import PJType
 from pyproj.exceptions import ProjError
 
 from qwarden.errors import InputError
-from qwarden.water.readers.layers import WGS84
+from qwarden.water.model.geometry import WGS84
 
 NOWHERE = -1
 SWAPPED = "Latitude and longitude (y and x) were swapped in the log, and were turned back."
 
 
-def locate(x: np.ndarray, y: np.ndarray, crs: CRS | None, shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
+def zones_of_points(
+    x: np.ndarray, y: np.ndarray, crs: CRS | None, shapes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, bool]:
     """Each point's zone or NOWHERE, its (longitude, latitude), and whether x and y had to change places."""
     if (crs is None or crs.is_geographic) and np.median(np.maximum(np.abs(x), np.abs(y))) > 360:
         raise InputError(
             "The log's coordinates are not degrees, and it does not name their coordinate system. "
-            f"Give it with --crs. {_likely_systems(x, y, shapes)}"
+            f"Give it with `crs`. {_likely_systems(x, y, shapes)}"
         )
     to_degrees = Transformer.from_crs(crs or WGS84, WGS84, always_xy=True).transform
     points = np.column_stack(to_degrees(x, y))
@@ -36,7 +38,7 @@ def locate(x: np.ndarray, y: np.ndarray, crs: CRS | None, shapes: np.ndarray) ->
         raise InputError(
             f"No break lies inside a zone. The breaks are around longitude {lon:.3f}, latitude {lat:.3f}, and the "
             f"zones span {west:.3f} to {east:.3f} and {south:.3f} to {north:.3f}. Check that both files are of one "
-            "city, and check --crs."
+            "city, and check `crs`."
         )
     return zone, points, False
 
@@ -66,5 +68,5 @@ def _likely_systems(x: np.ndarray, y: np.ndarray, shapes: np.ndarray) -> str:
         return "No EPSG system for this place puts the points inside the zones."
     # Among near twins, the shortest name is the plain datum that most files use.
     fits.sort(key=lambda fit: (-round(fit[0], 2), len(fit[1].name)))
-    lines = [f"  --crs EPSG:{system.code}  {system.name}: {share:.0%} inside" for share, system in fits[:8]]
+    lines = [f"  `crs=EPSG:{system.code}`  {system.name}: {share:.0%} inside" for share, system in fits[:8]]
     return "\n".join(["These put the points inside the zones:", *lines])

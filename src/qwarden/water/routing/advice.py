@@ -5,16 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from qwarden.common.progress import Progress
 from qwarden.common.results import NOT_IN_JSON
 from qwarden.errors import InputError
-from qwarden.water.hydraulics.closures import Check
 from qwarden.water.model.breaks import end_of_day
 from qwarden.water.model.city import City
 from qwarden.water.model.layout import Layout
 from qwarden.water.model.marks import Operator, Verdict
 from qwarden.water.model.names import listed, some
-from qwarden.water.model.network import Network
 from qwarden.water.routing.isolation import Checker, Closures, Concerns, advise_closures, unchecked
 from qwarden.water.routing.router import Router, blockers
 
@@ -67,23 +64,11 @@ def find_ends(city: City, sources: Sequence[str], destination: str) -> tuple[lis
     """Without sources, a network takes its reservoirs."""
     layout = city.layout
     if not (sources := listed(sources) or layout.usual_sources):
-        raise InputError("Name at least one source, with --source.")
+        raise InputError("Name at least one source, with `sources`.")
     starts, end = sorted({layout.names.find(name) for name in sources}), layout.names.find(destination)
     if links := layout.links([*starts, end]):
         raise InputError(f"A route runs from node to node, and {links[0]} is a link.")
     return starts, end
-
-
-def hydraulic_checker(layout: Layout, progress: Progress) -> Checker:
-    """Runs the hydraulics of each closure that it is asked about."""
-    if not isinstance(layout, Network):
-        return unchecked
-
-    def check(shut: np.ndarray) -> Check:
-        progress(f"Checking the hydraulics of closure {layout.hydraulics.runs + 1}", 0.0)
-        return layout.hydraulics.check(layout.links_at(shut))
-
-    return check
 
 
 def _blocking_marks(layout: Layout, router: Router, dangerous: np.ndarray) -> tuple[str, ...]:

@@ -11,17 +11,30 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qwarden.water.hydraulics.closures import Check
+from qwarden.common.progress import Progress
+from qwarden.water.hydraulics.closures import HydraulicCheck, hydraulics_of
 from qwarden.water.model.graph import reached
 from qwarden.water.model.layout import Layout
 from qwarden.water.model.names import some
 
-Checker = Callable[[np.ndarray], Check | None]
+Checker = Callable[[np.ndarray], HydraulicCheck | None]
 """From the places that are shut to their hydraulics; None where those have not been run."""
 
 
 def unchecked(shut: np.ndarray) -> None:
-    """Zones have no hydraulics."""
+    """For a layout with no hydraulic model, or where the runs are not wanted."""
+
+
+def hydraulic_checker(layout: Layout, progress: Progress) -> Checker:
+    """Runs the hydraulics of each closure that it is asked about."""
+    if (hydraulics := hydraulics_of(layout)) is None:
+        return unchecked
+
+    def check(shut: np.ndarray) -> HydraulicCheck:
+        progress(f"Checking the hydraulics of closure {hydraulics.runs + 1}", 0.0)
+        return hydraulics.check(layout.links_at(shut))
+
+    return check
 
 
 @dataclass(frozen=True)
@@ -58,7 +71,7 @@ class Isolation:
     cuts_off: tuple[str, ...]  # if this one alone is closed, the rest of its valve segment included
     cuts_off_together: tuple[str, ...]  # that the whole advice cuts off, and that this closure has a part in
     valves: tuple[str, ...] | None = None  # to close
-    hydraulics: Check | None = None  # of this closure alone
+    hydraulics: HydraulicCheck | None = None  # of this closure alone
 
 
 @dataclass(frozen=True)
@@ -70,7 +83,7 @@ class HeldBack:
     why: str
     would_cut_off: tuple[str, ...]
     valves: tuple[str, ...] | None = None
-    hydraulics: Check | None = None  # where they are the reason
+    hydraulics: HydraulicCheck | None = None  # where they are the reason
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,7 +92,7 @@ class Closures:
     held_back: tuple[HeldBack, ...]
     cut_off: tuple[str, ...]  # not named for closure, yet without supply once all the advice is taken
     valves: tuple[str, ...] | None  # to close for all of it
-    hydraulics: Check | None  # of all of it
+    hydraulics: HydraulicCheck | None  # of all of it
 
 
 def advise_closures(

@@ -36,7 +36,7 @@ class Tables(NamedTuple):
         return cls(np.zeros(links), np.zeros(links), np.zeros(links), np.zeros(links, np.int64), np.zeros(1, np.int64))
 
 
-class Rule(NamedTuple):
+class UpdateRule(NamedTuple):
     alpha: float
     beta: float
     gamma: float
@@ -45,7 +45,7 @@ class Rule(NamedTuple):
 
 
 @njit(cache=True, inline="always")
-def update(tables: Tables, link: int, target: float, rule: Rule) -> None:
+def update(tables: Tables, link: int, target: float, rule: UpdateRule) -> None:
     now = tables.clock[0]
     change = target - tables.q[link]
     tables.q[link] += rule.alpha * change
@@ -64,7 +64,7 @@ def predicted_q(tables: Tables, link: int) -> float:
 
 @njit(cache=True)
 def train(
-    graph: Graph, tables: Tables, cost: np.ndarray, starts: np.ndarray, destination: int, rule: Rule, seed: int
+    graph: Graph, tables: Tables, cost: np.ndarray, starts: np.ndarray, destination: int, rule: UpdateRule, seed: int
 ) -> None:
     """One walk from each start, of at most twice as many moves as there are nodes, and at most LONGEST_WALK.
 

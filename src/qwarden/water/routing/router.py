@@ -13,11 +13,11 @@ import numpy as np
 from qwarden.water.model.graph import Graph, PathFinder, flood, reached
 from qwarden.water.model.marks import Operator, Verdict, marked_costs
 from qwarden.water.model.settings import DEFAULTS, Settings
-from qwarden.water.routing.learner import Rule, Tables, train
+from qwarden.water.routing.learner import Tables, UpdateRule, train
 
 
 @dataclass(frozen=True)
-class Route:
+class GraphRoute:
     nodes: tuple[int, ...]
     links: np.ndarray
     cost: float
@@ -43,7 +43,7 @@ class Router:
         self.graph, self.sources, self.destination, self.operator = graph, list(sources), destination, operator
         self.tables = Tables.blank(len(graph.head))
         self._paths = PathFinder(graph, destination)
-        self._rule = Rule(
+        self._rule = UpdateRule(
             float(settings.alpha), float(settings.beta), float(settings.gamma), predictive, float(settings.exploration)
         )
         self._starts = np.resize(np.array(self.sources, dtype=np.int64), settings.epochs)
@@ -66,13 +66,13 @@ class Router:
             np.minimum(best, q, out=best)
         return float(np.abs(q - before)[useful].mean()) if useful.any() else 0.0
 
-    def route(self, cost: np.ndarray, verdicts: np.ndarray) -> Route | None:
+    def route(self, cost: np.ndarray, verdicts: np.ndarray) -> GraphRoute | None:
         """The cheapest route. In either mode it is read on the graph without the dangerous nodes."""
         seen = np.where(verdicts[self.graph.head] == Verdict.DANGEROUS, np.inf, self._seen(cost, verdicts))
         sources = [node for node in self.sources if verdicts[node] != Verdict.DANGEROUS]
         return self._along(self._paths.cheapest(seen, sources), seen)
 
-    def greedy_route(self, cost: np.ndarray) -> Route | None:
+    def greedy_route(self, cost: np.ndarray) -> GraphRoute | None:
         """Where the learner's own table leads; None if it loops. For study, not for advice."""
         q = np.where(self._useful, self.tables.q, np.inf)
         return self._along(self._paths.greedy(q, self.sources), cost)
@@ -82,10 +82,10 @@ class Router:
             raise ValueError("Give each link a cost of at least 0, and each node a verdict.")
         return marked_costs(cost, verdicts[self.graph.head], self.operator)
 
-    def _along(self, links: np.ndarray | None, cost: np.ndarray) -> Route | None:
+    def _along(self, links: np.ndarray | None, cost: np.ndarray) -> GraphRoute | None:
         if links is None:
             return None
-        return Route((*self.graph.tail[links].tolist(), self.destination), links, float(cost[links].sum()))
+        return GraphRoute((*self.graph.tail[links].tolist(), self.destination), links, float(cost[links].sum()))
 
 
 def blockers(graph: Graph, sources: Sequence[int], destination: int, dangerous: np.ndarray) -> list[int]:

@@ -23,7 +23,7 @@ def standing_marks(
         standing |= {names.find(mark.zone): mark for mark in later if mark.verdict is Verdict.DANGEROUS}
         warnings.append(
             f"Some marks are dated after the last break ({some(dict.fromkeys(mark.zone for mark in later))}). Those "
-            "that say dangerous are obeyed, and the others are not. Give --as-of to plan for a later day."
+            "that say dangerous are obeyed, and the others are not. To plan for a later day, give it as the as-of date."
         )
     standing |= {names.find(mark.zone): mark for mark in city.live_marks}
     endangered, vouched = ({names.find(zone) for zone in listed(zones)} for zones in (dangerous, safe))

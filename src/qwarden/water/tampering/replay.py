@@ -4,10 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from qwarden.water.model.breaks import Breaks, windows
+from qwarden.water.model.breaks import Breaks, in_order, windows
 from qwarden.water.model.city import City
 from qwarden.water.model.settings import Settings
-from qwarden.water.readers.log import in_order
 from qwarden.water.routing.advice import advise
 from qwarden.water.routing.costs import latest_costs
 from qwarden.water.routing.router import Router
@@ -18,7 +17,7 @@ _TOP_UPS = (1.1, 1.25, 1.5, 2, 4)
 
 
 @dataclass(frozen=True)
-class Replay:
+class AttackReplay:
     succeeds: bool
     route: tuple[str, ...]
     differs: tuple[str, ...]  # where the real pipeline departs from the audit's assumptions, in words
@@ -35,7 +34,7 @@ class Pipeline:
 
     def replay(
         self, contest: Contest, window: Window, forged: np.ndarray, suppressed: np.ndarray, expected: Places
-    ) -> Replay:
+    ) -> AttackReplay:
         removed = window.start + np.flatnonzero(suppressed)
         honest, city = self.city, self._tampered(forged, removed)
         path = self._route(city)
@@ -43,7 +42,7 @@ class Pipeline:
         known = {step.zone for step in before.isolate}
         topped_up = (np.ceil(forged * factor).astype(int) for factor in (1, *_TOP_UPS))
         winning = (more for more in topped_up if contest.is_won(self._route(self._tampered(more, removed))))
-        return Replay(
+        return AttackReplay(
             succeeds=contest.is_won(path),
             route=city.layout.stops(path),
             differs=self._differences(city, window, bool(suppressed.any()), path == expected),

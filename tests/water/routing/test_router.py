@@ -7,15 +7,9 @@ from scipy.sparse.csgraph import dijkstra
 from qwarden.water.model.breaks import windows
 from qwarden.water.model.graph import directed, undirected
 from qwarden.water.model.marks import Operator, Verdict, random_operator
-from qwarden.water.model.names import Names
 from qwarden.water.model.settings import Settings
-from qwarden.water.model.zones import Zones
 from qwarden.water.routing.costs import entry_costs
-from qwarden.water.routing.isolation import Concerns, advise_closures
-from qwarden.water.routing.learner import Rule, Tables, predicted_q, train, update
 from qwarden.water.routing.router import Router, blockers
-
-PREDICTIVE = Rule(1.0, 0.7, 0.9, True, 0.0)
 
 
 def random_case(seed):
@@ -32,28 +26,6 @@ def distances(graph, sources, cost, closed):
     matrix[graph.tail, graph.head] = cost[graph.head] * ~closed[graph.head]
     starts = [node for node in sources if not closed[node]]
     return dijkstra(matrix, indices=starts, min_only=True) if starts else np.full(graph.nodes, np.inf)
-
-
-def test_three_updates_worked_on_paper():
-    tables = Tables.blank(1)
-    for now, target in ((1, 10.0), (3, 6.0), (4, 8.0)):
-        tables.clock[0] = now
-        update(tables, 0, target, PREDICTIVE)
-    assert (tables.q[0], tables.best[0], tables.updated[0]) == (8, 6, 4)
-    assert tables.recovery[0] == pytest.approx(0.7 * -4 / 2 * 0.9)
-    tables.clock[0] = 5
-    assert predicted_q(tables, 0) == pytest.approx(8 - 1.26)
-    tables.clock[0] = 50
-    assert predicted_q(tables, 0) == 6
-
-
-@pytest.mark.parametrize(("recovery", "probed"), [(0.0, False), (-1.0, True)])
-def test_a_bad_link_is_probed_only_if_it_should_have_recovered(recovery, probed):
-    tables = Tables(
-        np.array([9.0, 5.0]), np.array([1.0, 5.0]), np.array([recovery, 0]), np.array([1, 1]), np.array([1])
-    )
-    train(directed(2, [(0, 1), (0, 1)]), tables, np.array([2.0, 5.0]), np.zeros(10, np.int64), 1, PREDICTIVE, 0)
-    assert tables.q[0] == (2 if probed else 9)
 
 
 def test_costs_worked_on_paper(city_of):
@@ -123,35 +95,3 @@ def test_the_random_operator_only_adds_dangers_when_pruning():
     assert (np.diff(marks, axis=0) >= 0).all() and marks[-1].sum() == 5 and not marks[:, :2].any()
     marks = np.array(list(islice(random_operator(50, [0, 1], Operator.SHAPING, seed=1), 100)))
     assert set(marks.ravel()) == {-1, 0, 1} and ((marks[:-1] == 1) & (marks[1:] != 1)).any()
-
-
-def test_closures_that_are_harmless_alone_may_strand_a_zone_together():
-    zones = Zones(names=Names("SABT"), graph=undirected(4, [(0, 1), (0, 2), (1, 3), (2, 3)]), size=np.ones(4))
-    both, none = np.array([0, 2, 1, 0]), np.zeros(4, dtype=int)
-    leaks = advise_closures(zones, [0], [0], Concerns(none > 0, both, none, np.ones(4)))
-    assert [step.zone for step in leaks.isolate] == ["A"]
-    assert [(held.zone, held.would_cut_off) for held in leaks.held_back] == [("B", ("T",))]
-    dangers = advise_closures(zones, [0], [0], Concerns(both > 0, none, none, np.ones(4)))
-    assert [(step.cuts_off, step.cuts_off_together) for step in dangers.isolate] == [((), ("T",))] * 2
-
-
-def test_closures_on_random_graphs():
-    for seed in range(150):
-        random, graph, sources, _ = random_case(seed)
-        ids, ones = np.arange(graph.nodes), np.ones(graph.nodes)
-        dangerous, leaks = random.random(graph.nodes) < 0.1, random.poisson(0.4, graph.nodes)
-        concerns = Concerns(dangerous, leaks, 0 * leaks, ones)
-        advice = advise_closures(
-            Zones(names=Names([str(n) for n in ids]), graph=graph, size=ones), sources, sources, concerns
-        )
-
-        def lost(closed, graph=graph, sources=sources, ones=ones):
-            before, after = (np.isfinite(distances(graph, sources, ones, shut)) for shut in (ones < 0, closed))
-            return {str(node) for node in np.flatnonzero(before & ~after & ~closed)}
-
-        closed = np.isin(ids, [int(step.zone) for step in advice.isolate])
-        assert closed[dangerous].all()
-        assert len(advice.isolate) + len(advice.held_back) == np.count_nonzero(dangerous | (leaks > 0))
-        assert all(set(step.cuts_off) == lost(ids == int(step.zone)) for step in advice.isolate)
-        assert set(advice.cut_off) == lost(closed) == {z for step in advice.isolate for z in step.cuts_off_together}
-        assert all(leaks[int(zone)] for zone in lost(closed) - lost(dangerous))

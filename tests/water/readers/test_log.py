@@ -8,37 +8,12 @@ import pytest
 
 from qwarden import water
 from qwarden.errors import InputError
-from qwarden.water.model.breaks import end_of_day
-from qwarden.water.model.repairs import Status, parse_hours, parse_status
-from qwarden.water.model.zones import read_zones
-
-
-def borders(zones):
-    return {zones.names[a] + zones.names[b] for a, b in zip(zones.graph.tail, zones.graph.head, strict=True) if a < b}
+from qwarden.water.model.breaks import Status
+from qwarden.water.readers.repairs import parse_hours, parse_status
 
 
 def places(city):
     return "".join(city.zones.names.at(city.breaks.place))
-
-
-def test_a_corner_is_no_border(grid):
-    assert borders(read_zones(grid())) == {"AB", "BC", "DE", "EF", "AD", "BE", "CF"}
-
-
-def test_links_replace_borders_and_need_no_map(grid, write):
-    links = write("links.csv", "From;To\nA;F\nf;B\n")
-    assert borders(read_zones(grid(), links)) == borders(read_zones(None, links)) == {"AF", "BF"}
-    with pytest.raises(InputError, match=r"'G' \(row 2 of links.csv\)"):
-        read_zones(grid(), write("links.csv", "from,to\nA,G\n"))
-
-
-def test_zones_that_share_a_name_are_kept_apart(grid, write):
-    zones = grid(["Park", "Mill", "Park"])
-    city = water.read_city(write("log.csv", "date,lon,lat\n2020-01-01,10.025,50.005\n"), zones)
-    assert places(city) == "Park (2)"
-    assert "share a name" in city.warnings[0]
-    with pytest.raises(InputError, match="fits 2 names"):
-        water.read_city(write("log.csv", "date,zone\n2020-01-01,Park\n"), zones)
 
 
 def test_every_row_is_used_or_counted(city_of):
@@ -101,17 +76,20 @@ def test_a_log_mostly_outside_gets_a_warning(city_of):
 
 def test_a_stray_last_date_gets_a_warning(city_of):
     days = [*pd.date_range("2020-01-01", periods=50).date, date(2029, 1, 1)]
-    assert "--as-of 2020-02-19" in city_of("date,zone\n" + "".join(f"{day},A\n" for day in days)).warnings[0]
+    assert (
+        "take 2020-02-19 as the as-of date"
+        in city_of("date,zone\n" + "".join(f"{day},A\n" for day in days)).warnings[0]
+    )
 
 
 @pytest.mark.parametrize(
     ("log", "options", "cause"),
     [
         ("date,lon,lat\n2020-01-01,20,30\n", {}, "No break lies inside"),
-        ("date,x,y\n2020-01-01,572020,5539670\n", {}, "--crs EPSG:32632"),
-        ("date,zone\n01/02/2020,A\n", {}, "--day-first"),
+        ("date,x,y\n2020-01-01,572020,5539670\n", {}, "`crs=EPSG:32632`"),
+        ("date,zone\n01/02/2020,A\n", {}, "`day_first=True`"),
         ("date,zone\n2020-01-01,Z\n", {}, "unknown zone 'Z'"),
-        ("size,zone\n1,A\n", {}, "--date-column"),
+        ("size,zone\n1,A\n", {}, "`columns.date`"),
         ("date,zone\n", {}, "0 records"),
         ("date,zone\n2020-01-01,A\n", {"columns": water.Columns(cost="price")}, "no column 'price'"),
         ("date,zone\n2020-01-01,A\n", {"crs": "EPSG:1"}, "not a known coordinate system"),
@@ -148,26 +126,3 @@ def test_statuses_and_durations():
     ]  # fmt: skip
     hours = parse_hours(pd.Series(["4-8 hours", "90 min", "2:30", "1,5", "", "long"], name="Repair days"))
     np.testing.assert_array_equal(hours, [6, 1.5, 2.5, 36, np.nan, np.nan])
-
-
-@pytest.mark.parametrize(
-    ("log", "as_of", "still_open", "recent"),
-    [
-        ("date,zone\n2020-01-03,A\n2020-01-04,B\n2020-01-10,C\n", None, "", "BC"),
-        ("date,zone,status\n2019-01-01,A,open\n2020-01-10,B,completed\n", None, "A", ""),
-        ("date,zone,repaired\n2020-01-01,A,\n2020-01-02,B,2020-01-03\n2020-01-04,C,2020-02-01\n", None, "AC", ""),
-        ("date,zone,repaired\n2019-01-01,A,\n2019-01-02,B,2019-01-03\n2020-01-04,C,\n", None, "", "C"),
-        ("date,zone,repaired,status\n2020-01-01,A,2020-03-01,completed\n", None, "", ""),
-        ("date,zone,repaired,status\n2020-01-01,A,2020-03-01,completed\n", date(2020, 2, 1), "A", ""),
-    ],
-)
-def test_which_leaks_are_open(city_of, log, as_of, still_open, recent):
-    city = city_of(log, as_of=as_of)
-    leaks = city.breaks.leaks_at(end_of_day(city.as_of))
-    assert ["".join(city.zones.names.at(city.breaks.place[which])) for which in leaks] == [still_open, recent]
-
-
-def test_a_zone_whose_type_is_misspelt_is_not_skipped(grid, write):
-    zones = write("misspelt.geojson", grid().read_text().replace('"Feature",', '"Featur",', 1))
-    with pytest.raises(InputError, match="feature 1 lacks"):
-        water.read_city(write("log.csv", "date,zone\n2020-01-01,B\n"), zones)

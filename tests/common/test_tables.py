@@ -109,5 +109,5 @@ def test_day_and_month_are_never_guessed():
     assert parse_dates(pd.Series(["01/02/2024", "13/02/2024"]))[0] == datetime(2024, 2, 1)
     assert parse_dates(pd.Series(["01/02/2024"]), day_first=False)[0] == datetime(2024, 1, 2)
     for cells in (["01/02/2024"], ["13/02/2024", "02/13/2024"]):
-        with pytest.raises(InputError, match="--day-first"):
+        with pytest.raises(InputError, match="`day_first=True`"):
             parse_dates(pd.Series(cells))

@@ -1,21 +1,13 @@
 """What a log says about repairs: their state, and how long they took."""
 
 import re
-from enum import IntEnum
 
 import numpy as np
 import pandas as pd
 
 from qwarden.common.tables import parse_numbers
+from qwarden.water.model.breaks import Status
 from qwarden.water.model.names import words
-
-
-class Status(IntEnum):
-    UNKNOWN = 0
-    OPEN = 1
-    COMPLETED = 2
-    CANCELLED = 3
-
 
 _DONE = r"(complete|closed|repaired|fixed|resolved|done|finished|restored)"
 # The first that fits wins, so "not repaired" is open and "closed, duplicate" is cancelled.

@@ -8,13 +8,13 @@ import shapely
 from pyproj import CRS, Transformer
 
 from qwarden.errors import InputError
-from qwarden.water.readers.layers import WGS84, local_plane, reproject
+from qwarden.water.model.geometry import WGS84, local_plane, reproject
 
 _METRES_IN_A_DEGREE = (40_000, 160_000)  # from high latitudes, to winding pipes that are drawn straight
 
 
 @dataclass(frozen=True)
-class Plane:
+class Projection:
     crs: CRS | None  # of the network's own coordinates
     metric: CRS | None
     scale: float  # metres in one unit of the drawing, going by the lengths of the pipes
@@ -30,7 +30,7 @@ class Plane:
             return cls(None, None, scale)
         in_degrees = reproject(pipes, crs, WGS84)
         if (crs.is_geographic and not fits_degrees) or not np.isfinite(shapely.total_bounds(in_degrees)).all():
-            raise InputError(f"The network's coordinates do not fit {crs.name}. Check --network-crs.")
+            raise InputError(f"The network's coordinates do not fit {crs.name}. Check `network_crs`.")
         return cls(crs, local_plane(in_degrees), scale)
 
     def shapes(self, shapes: np.ndarray) -> np.ndarray:
