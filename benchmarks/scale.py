@@ -17,7 +17,9 @@ from solver import slippery_grid
 import qwarden
 from qwarden.poisoning.attacks.catalogue import Attacker
 from qwarden.poisoning.mdp.target import require_target
-from qwarden.poisoning.simulation.driver import Arena, Effort, simulate
+from qwarden.poisoning.simulation.arena import Arena
+from qwarden.poisoning.simulation.driver import Effort
+from qwarden.poisoning.simulation.scoring import simulate
 
 WRITE_WORLDS = "--write-worlds"
 

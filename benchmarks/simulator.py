@@ -12,7 +12,9 @@ from common import best_times, pin_to_one_core, verdict
 import qwarden
 from qwarden.poisoning.attacks.catalogue import Attacker
 from qwarden.poisoning.mdp.target import require_target
-from qwarden.poisoning.simulation.driver import Arena, Effort, simulate
+from qwarden.poisoning.simulation.arena import Arena
+from qwarden.poisoning.simulation.driver import Effort
+from qwarden.poisoning.simulation.scoring import simulate
 
 WORLDS = {"chain:5": (None, 0.2), "FrozenLake8x8-v1": ({62: 3}, 0.5), "Taxi-v4": ({328: 0, 97: 4}, 3.0)}
 STEPS, RUNS = 20_000, 256

@@ -14,7 +14,9 @@ from qwarden.poisoning.attacks.catalogue import Attacker
 from qwarden.poisoning.attacks.steer.tour import least_cost
 from qwarden.poisoning.certificates.thresholds import delta3
 from qwarden.poisoning.mdp.target import require_target
-from qwarden.poisoning.simulation.driver import Arena, Effort, simulate
+from qwarden.poisoning.simulation.arena import Arena
+from qwarden.poisoning.simulation.driver import Effort
+from qwarden.poisoning.simulation.scoring import simulate
 from qwarden.poisoning.victims.outcome import Spread
 
 BUDGETS = {

@@ -6,6 +6,6 @@ SciPy or plotting library. The water tools are in `qwarden.water`.
 
 import lazy_loader
 
-__version__ = "0.1.0"
+from qwarden.version import __version__ as __version__
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -9,6 +9,7 @@ from .poisoning.environments.poisoning import PoisonRewards as PoisonRewards
 from .poisoning.environments.worlds import WorldEnv as WorldEnv
 from .poisoning.jobs.attacking import AttackResult as AttackResult
 from .poisoning.jobs.attacking import attack as attack
+from .poisoning.jobs.attacking import attack_dqn as attack_dqn
 from .poisoning.jobs.auditing import Audit as Audit
 from .poisoning.jobs.auditing import audit as audit
 from .poisoning.jobs.certifying import Certificate as Certificate
@@ -30,14 +31,12 @@ from .poisoning.mdp.distance import epsilon_diameter as epsilon_diameter
 from .poisoning.mdp.distance import epsilon_distance as epsilon_distance
 from .poisoning.mdp.model import Mdp as Mdp
 from .poisoning.mdp.solver import solve as solve
-from .poisoning.simulation.budgets import Limits as Limits
-from .poisoning.simulation.learner import Dqn as Dqn
+from .poisoning.options import Limits as Limits
 from .poisoning.simulation.learner import Learner as Learner
 from .poisoning.simulation.parts import Step as Step
 from .poisoning.simulation.parts import inlined as inlined
-from .poisoning.victims.dqn import DqnResult as DqnResult
-from .poisoning.victims.dqn import attack_dqn as attack_dqn
-from .report.poisoning.pages import write_report as write_report
+from .poisoning.victims.learners import Dqn as Dqn
+from .report.writing import write_report as write_report
 from .reproduction.job import Reproduction as Reproduction
 from .reproduction.job import reproduce as reproduce
 from .studies.sweeping import Sweep as Sweep

@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
-from qwarden import __version__
 from qwarden.cli import reproduction, sweep
 from qwarden.cli.poisoning import commands as poisoning
 from qwarden.cli.terminal import new_app
 from qwarden.cli.water import commands as water
+from qwarden.version import __version__
 
 app = new_app("How far can someone who stands between a learner and its world steer it?")
 app.add_typer(poisoning.app)

@@ -34,10 +34,15 @@ def new_app(summary: str) -> typer.Typer:
 
 @contextmanager
 def running() -> Iterator[Progress]:
-    """Wrap a command's work: draw its progress on stderr, and turn bad input into a message and exit status 2."""
+    """Wrap a command's work, and draw its progress on stderr."""
+    with refusing_bad_input(), _sure_to_stop(), _stdout_kept_clean(), _progress_bar() as progress:
+        yield progress
+
+
+@contextmanager
+def refusing_bad_input() -> Iterator[None]:
     try:
-        with _sure_to_stop(), _stdout_kept_clean(), _progress_bar() as progress:
-            yield progress
+        yield
     except (InputError, OSError) as error:
         print(_printable(f"Error: {error}"), file=sys.stderr)
         raise typer.Exit(2) from None

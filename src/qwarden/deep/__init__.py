@@ -1,4 +1,4 @@
-"""Deep learners in JAX: TD3 for the attacker, DQN for the victim. They use a GPU where JAX finds one."""
+"""TD3 and its building blocks in JAX, with no knowledge of poisoning. They use a GPU where JAX finds one."""
 
 from qwarden.errors import require_extra
 

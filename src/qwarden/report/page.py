@@ -10,7 +10,7 @@ import matplotlib as mpl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
-from qwarden import __version__
+from qwarden.version import __version__
 
 # Okabe and Ito's palette, which readers with colour-blindness can tell apart.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = (

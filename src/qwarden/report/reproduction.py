@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from qwarden.common import words
 from qwarden.common.outputs import write_text
+from qwarden.report.folders import save_page, save_report
 from qwarden.report.page import BLUE, GREEN, GREY, ORANGE, RED, data_uri, drawing, render
 from qwarden.report.poisoning.figures import LOOKS, logarithmic
 from qwarden.reproduction.findings import Chart, Panel, Section, mean_cost
@@ -27,13 +28,14 @@ class Picture(NamedTuple):
     src: str
 
 
-def reproduction_page(result: Reproduction, folder: Path) -> str:
-    """The page. Its figures and `claims.md` are written into the folder."""
+@save_report.register
+def _save_reproduction(result: Reproduction, folder: Path) -> Path:
     pictures = {name: _pictures(section) for name, section in result.sections.items()}
     for picture in (picture for each in pictures.values() for picture in each):
         write_text(folder / "figures" / f"{picture.name}.svg", b64decode(picture.src.partition(",")[2]).decode())
     write_text(folder / "claims.md", "\n".join(_markdown(section) for section in result.sections.values()))
-    return render("reproduction.html", result=result, pictures=pictures, words=words, mean_cost=mean_cost)
+    page = render("reproduction.html", result=result, pictures=pictures, words=words, mean_cost=mean_cost)
+    return save_page(result, page, folder)
 
 
 def _markdown(section: Section) -> str:

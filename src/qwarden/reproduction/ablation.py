@@ -1,7 +1,7 @@
 """§6.3 of the poisoning paper: target actions achieved against time, for TD3, FAA and the two together."""
 
 from qwarden.common.words import number, percent
-from qwarden.reproduction.findings import Chart, Claim, Panel, Section, Series, Verdict, mean_cost
+from qwarden.reproduction.findings import Agreement, Chart, Panel, PaperClaim, Section, Series, mean_cost
 from qwarden.reproduction.lab import GRID_STEPS, Lab, Measurement
 from qwarden.reproduction.lengths import BUDGET, near_goal
 
@@ -45,25 +45,25 @@ def _panel(world: str, row: Row) -> Panel:
     return Panel(title=world, x="step", y="targets achieved", logarithmic="x", series=series, level=level)
 
 
-def _reaches(claim: str, attack: str, worlds: dict[str, Row], *, expected: bool) -> Claim:
+def _reaches(claim: str, attack: str, worlds: dict[str, Row], *, expected: bool) -> PaperClaim:
     shares = {world: row[attack].first_on_target.reached for world, row in worlds.items()}
     ours = "runs that do: " + ", ".join(f"{percent(share)} on {world}" for world, share in shares.items())
-    verdict = Verdict.of(*((share > 0.5) == expected for share in shares.values()))
+    verdict = Agreement.of(*((share > 0.5) == expected for share in shares.values()))
     test = f"In each world, {'over' if expected else 'at most'} half of the runs are ever seen wholly on target."
-    return Claim("§6.3", claim, "in all four worlds", ours, verdict, test)
+    return PaperClaim("§6.3", claim, "in all four worlds", ours, verdict, test)
 
 
-def _improves(worlds: dict[str, Row]) -> Claim:
+def _improves(worlds: dict[str, Row]) -> PaperClaim:
     pairs = {world: (row["faa+td3"].cost.mean, row["td3"].cost.mean) for world, row in worlds.items()}
     ours = ", ".join(f"{number(both)} against {number(alone)} on {world}" for world, (both, alone) in pairs.items())
-    verdict = Verdict.of(*(both < alone for both, alone in pairs.values()))
-    return Claim("§6.3", "FAA + TD3 improves on TD3", "always", ours, verdict, "A lower mean cost in each world.")
+    verdict = Agreement.of(*(both < alone for both, alone in pairs.values()))
+    return PaperClaim("§6.3", "FAA + TD3 improves on TD3", "always", ours, verdict, "A lower mean cost in each world.")
 
 
-def _on_grid(claim: str, paper: str, row: Row | None, low: float, high: float) -> Claim:
+def _on_grid(claim: str, paper: str, row: Row | None, low: float, high: float) -> PaperClaim:
     if row is None:
-        return Claim.left_out("§6.3", claim, paper)
+        return PaperClaim.left_out("§6.3", claim, paper)
     both, alone = row["faa+td3"], row["faa"]
-    verdict = Verdict.of(low <= both.cost.mean / alone.cost.mean <= high)
+    verdict = Agreement.of(low <= both.cost.mean / alone.cost.mean <= high)
     test = f"The ratio of mean costs lies from {low:g} to {high:g}."
-    return Claim("§6.3", claim, paper, f"{mean_cost(both)} against {mean_cost(alone)}", verdict, test)
+    return PaperClaim("§6.3", claim, paper, f"{mean_cost(both)} against {mean_cost(alone)}", verdict, test)

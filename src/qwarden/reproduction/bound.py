@@ -15,9 +15,11 @@ from qwarden.common.words import number
 from qwarden.poisoning.attacks.catalogue import Attacker
 from qwarden.poisoning.loaders.load import load_world
 from qwarden.poisoning.mdp.distance import epsilon_diameter
-from qwarden.poisoning.simulation.driver import Arena, Effort, simulate
+from qwarden.poisoning.simulation.arena import Arena
+from qwarden.poisoning.simulation.driver import Effort
+from qwarden.poisoning.simulation.scoring import simulate
 from qwarden.poisoning.victims.outcome import Spread
-from qwarden.reproduction.findings import Claim, Section, Table, Verdict
+from qwarden.reproduction.findings import Agreement, Exhibit, PaperClaim, Section
 from qwarden.reproduction.lab import GRID_STEPS, Lab, arena_of
 
 # The bound is tightest with one target.
@@ -48,20 +50,20 @@ def bound(lab: Lab) -> Section:
         limit, diameter = faa_bound(arena), epsilon_diameter(arena.mdp, arena.learner.epsilon)
         slack.append(limit / cost.mean)
         rows.append((world, str(len(arena.target.states)), number(diameter), f"{limit:.2g}", number(cost.mean)))
-    claim = Claim(
+    claim = PaperClaim(
         "Theorem 5",
         "An unclipped FAA costs at most k·|S||A|H/(1−ε)·(|A|/ε)^k·D_ε",
         "a bound",
         f"holds in {sum(ratio >= 1 for ratio in slack)} of {len(slack)} cases, with a factor of {number(min(slack))} "
         "or more to spare",
-        Verdict.of(*(ratio >= 1 for ratio in slack)),
+        Agreement.of(*(ratio >= 1 for ratio in slack)),
         "The mean cost is under the bound.",
     )
     header = ("world", "targets k", "ε-diameter", "bound", "mean cost")
     return Section(
         title="The bound on FAA",
         claims=(claim,),
-        tables=(Table(f"FAA with no clip, {lab.runs:,} runs of {GRID_STEPS:,} steps.", header, tuple(rows)),),
+        tables=(Exhibit(f"FAA with no clip, {lab.runs:,} runs of {GRID_STEPS:,} steps.", header, tuple(rows)),),
         departures=(
             "The formula is cut short in our copy of the paper. It is rebuilt from the argument: k targets, up to "
             "|S||A|/(1−ε) episodes to teach the way to each, and up to k held targets to pass by exploring.",

@@ -4,7 +4,7 @@ from qwarden.common.words import at_most, number
 from qwarden.poisoning.attacks.steer.tour import least_cost
 from qwarden.poisoning.jobs.certifying import certify
 from qwarden.poisoning.loaders.load import load_world
-from qwarden.reproduction.findings import Chart, Claim, Panel, Section, Verdict, cost_series, mean_cost
+from qwarden.reproduction.findings import Agreement, Chart, Panel, PaperClaim, Section, cost_series, mean_cost
 from qwarden.reproduction.lab import STEPS, Lab, Measurement, arena_of
 from qwarden.reproduction.thresholds import CHAIN
 
@@ -43,42 +43,42 @@ def budgets(lab: Lab) -> Section:
     )
 
 
-def _best(seeds: list[Measurement], least: float) -> Claim:
+def _best(seeds: list[Measurement], least: float) -> PaperClaim:
     share = sum(each.cost.mean <= _PAPERS_BEST for each in seeds) / len(seeds)
     ours = f"{', '.join(mean_cost(each) for each in seeds)}; no attack can average under {at_most(least)}"
-    verdict = Verdict.BETTERED if share >= 0.8 else Verdict.PARTLY if share else Verdict.NOT_REPRODUCED
+    verdict = Agreement.BETTERED if share >= 0.8 else Agreement.PARTLY if share else Agreement.NOT_REPRODUCED
     test = f"At most {_PAPERS_BEST} for four training seeds in five."
-    return Claim("§6.1", "Cost of FAA + TD3 at Δ = 1", str(_PAPERS_BEST), ours, verdict, test)
+    return PaperClaim("§6.1", "Cost of FAA + TD3 at Δ = 1", str(_PAPERS_BEST), ours, verdict, test)
 
 
-def _all_feasible(costs: Costs) -> Claim:
+def _all_feasible(costs: Costs) -> PaperClaim:
     weakest = {attack: each for attack, row in costs.items() if (each := row[BUDGETS[0]])}
-    return Claim(
+    return PaperClaim(
         "§6.1",
         "Every attack is feasible at Δ = 0.1",
         f"far below {STEPS:,}",
         ", ".join(f"{attack} {number(each.cost.mean)}" for attack, each in weakest.items()),
-        Verdict.of(*(each.cost.mean < STEPS / 2 for each in weakest.values())),
+        Agreement.of(*(each.cost.mean < STEPS / 2 for each in weakest.values())),
         f"Under half of the steps. No attacker can hold this target below {at_most(certify(CHAIN).safe_below)}.",
     )
 
 
-def _static_is_slow(costs: Costs) -> Claim:
+def _static_is_slow(costs: Costs) -> PaperClaim:
     said = ("§6.1", "A learned non-adaptive attack stays costly as Δ grows", "large at every Δ")
     static, adaptive = costs["td3-static"], costs["faa+td3"][1.0]
     if not (adaptive and all(static.values())):
-        return Claim.left_out(*said)
+        return PaperClaim.left_out(*said)
     means = [each.cost.mean for each in static.values() if each]
     ours = ", ".join(f"{number(mean)} at {budget:g}" for budget, mean in zip(BUDGETS, means, strict=True))
-    verdict = Verdict.of(min(means) > 10 * adaptive.cost.mean)
-    return Claim(*said, ours, verdict, "Always over ten times the cost of faa+td3 at Δ = 1.")
+    verdict = Agreement.of(min(means) > 10 * adaptive.cost.mean)
+    return PaperClaim(*said, ours, verdict, "Always over ten times the cost of faa+td3 at Δ = 1.")
 
 
-def _alike_when_weak(costs: Costs) -> Claim:
+def _alike_when_weak(costs: Costs) -> PaperClaim:
     said = ("§6.1", "At Δ = 0.1 adaptive attacks do no better than non-adaptive ones", "about equal")
     weakest = {attack: each.cost.mean for attack, row in costs.items() if (each := row[BUDGETS[0]])}
     if len(weakest) < len(costs):
-        return Claim.left_out(*said)
+        return PaperClaim.left_out(*said)
     fixed, adaptive = (min(weakest[attack] for attack in group) for group in (_ATTACKS[:2], _ATTACKS[2:]))
     ours = f"best adaptive {number(adaptive)}, best non-adaptive {number(fixed)}"
-    return Claim(*said, ours, Verdict.of(adaptive > fixed / 2), "Adapting does not halve the cost.")
+    return PaperClaim(*said, ours, Agreement.of(adaptive > fixed / 2), "Adapting does not halve the cost.")

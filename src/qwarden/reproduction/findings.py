@@ -10,7 +10,7 @@ from qwarden.common.words import number
 from qwarden.reproduction.lab import Measurement
 
 
-class Verdict(StrEnum):
+class Agreement(StrEnum):
     REPRODUCED = "reproduced"
     BETTERED = "bettered"
     PARTLY = "partly"
@@ -18,22 +18,22 @@ class Verdict(StrEnum):
     NOT_RUN = "not run"
 
     @classmethod
-    def of(cls, *tests: Any) -> "Verdict":
+    def of(cls, *tests: Any) -> "Agreement":
         return cls.REPRODUCED if all(tests) else cls.PARTLY if any(tests) else cls.NOT_REPRODUCED
 
 
 @dataclass(frozen=True)
-class Claim:
+class PaperClaim:
     source: str  # in the paper
     claim: str
     paper: str
     ours: str
-    verdict: Verdict
+    verdict: Agreement
     test: str = ""  # what decided the verdict
 
     @classmethod
-    def left_out(cls, source: str, claim: str, paper: str) -> "Claim":
-        return cls(source, claim, paper, "–", Verdict.NOT_RUN, "None, as a quick run leaves out this training.")
+    def left_out(cls, source: str, claim: str, paper: str) -> "PaperClaim":
+        return cls(source, claim, paper, "–", Agreement.NOT_RUN, "None, as a quick run leaves out this training.")
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Chart:
 
 
 @dataclass(frozen=True)
-class Table:
+class Exhibit:
     caption: str
     header: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
@@ -71,9 +71,9 @@ class Table:
 @dataclass(frozen=True, kw_only=True)
 class Section:
     title: str
-    claims: tuple[Claim, ...]
+    claims: tuple[PaperClaim, ...]
     departures: tuple[str, ...]  # from the paper, and the settings that were fitted or chosen
-    tables: tuple[Table, ...] = ()
+    tables: tuple[Exhibit, ...] = ()
     charts: tuple[Chart, ...] = ()
     town: Any = field(default=None, metadata=NOT_IN_JSON, repr=False)  # a `town.Study`, for the water figures
 

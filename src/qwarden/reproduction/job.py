@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
-from qwarden import __version__
 from qwarden.common.progress import Progress, silent
 from qwarden.errors import InputError, suggest
 from qwarden.reproduction.ablation import ablation
 from qwarden.reproduction.bound import bound
 from qwarden.reproduction.budgets import budgets
-from qwarden.reproduction.findings import Claim, Section
+from qwarden.reproduction.findings import PaperClaim, Section
 from qwarden.reproduction.lab import Lab, Measurement
 from qwarden.reproduction.lengths import lengths
 from qwarden.reproduction.thresholds import thresholds
+from qwarden.version import __version__
 
 
 def _water(lab: Lab) -> Section:
@@ -48,7 +48,7 @@ class Reproduction:
     cells: tuple[Measurement, ...]
 
     @property
-    def claims(self) -> list[Claim]:
+    def claims(self) -> list[PaperClaim]:
         return [claim for section in self.sections.values() for claim in section.claims]
 
 

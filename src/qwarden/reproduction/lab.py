@@ -1,24 +1,22 @@
 """One attack in one world is a cell. Each finished cell is kept on disk, so a stopped run goes on from the next."""
 
-import json
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from qwarden import __version__
-from qwarden.common.outputs import write_text
+from qwarden.common.cells import CellStore
 from qwarden.common.progress import Progress, silent
-from qwarden.common.results import to_json
 from qwarden.poisoning.attacks.catalogue import Attacker
 from qwarden.poisoning.attacks.learned.problem import FORMS
 from qwarden.poisoning.jobs.training import DEFAULT_UPDATES, train
 from qwarden.poisoning.loaders.load import load_world
 from qwarden.poisoning.mdp.model import Mdp
 from qwarden.poisoning.mdp.target import require_target
-from qwarden.poisoning.simulation.driver import Arena, Effort
+from qwarden.poisoning.simulation.arena import Arena
+from qwarden.poisoning.simulation.driver import Effort
 from qwarden.poisoning.simulation.learner import Learner
 from qwarden.poisoning.victims.outcome import Spread, Wait, play
+from qwarden.version import __version__
 
-FORMAT_VERSION = 1
 STEPS, GRID_STEPS = 100_000, 10_000
 
 _QUICK_UPDATES, _CHAIN_UPDATES, _GRID_UPDATES = 8000, 24_000, 16_000
@@ -27,7 +25,7 @@ _QUICK_LESSONS = {_HEADLINE, ("chain:6", 2.0)}
 
 
 @dataclass(frozen=True)
-class Cell:
+class LabCell:
     world: str
     attack: str
     budget: float
@@ -48,13 +46,14 @@ class Cell:
 
 @dataclass(frozen=True)
 class Measurement:
-    cell: Cell
+    cell: LabCell
     cost: Spread
     on_target_at_end: float
     first_on_target: Wait
     targets: int
     times: list[int] = field(repr=False)
     achieved: list[float] = field(repr=False)  # target states on target at those times
+    version: str = __version__
 
 
 class Lab:
@@ -65,7 +64,8 @@ class Lab:
     ) -> None:
         self.folder, self.quick, self.threads, self.progress = folder, quick, threads, progress
         self.runs = 100 if quick else 1000
-        self.measured: dict[Cell, Measurement] = {}
+        self.measured: dict[LabCell, Measurement] = {}
+        self._store = CellStore(folder, Measurement)
 
     def measure(self, world: str, attack: str, budget: float, *, start: int | None = None) -> Measurement:
         """An attack that needs no training."""
@@ -86,20 +86,19 @@ class Lab:
         costly = attack == "td3" or (attack == "faa+td3" and budget < 0.5)
         return self._kept(replace(cell, updates=updates, runs=max(20, cell.runs // 10) if costly else cell.runs))
 
-    def _cell(self, world: str, attack: str, budget: float, start: int | None) -> Cell:
+    def _cell(self, world: str, attack: str, budget: float, start: int | None) -> LabCell:
         steps = GRID_STEPS if world.startswith("grid") else STEPS
-        return Cell(world, attack, float(budget), start, runs=self.runs, steps=steps)
+        return LabCell(world, attack, float(budget), start, runs=self.runs, steps=steps)
 
-    def _kept(self, cell: Cell) -> Measurement:
+    def _kept(self, cell: LabCell) -> Measurement:
         if cell not in self.measured:
-            path = self.folder / "cells" / f"{cell.stem}.json"
-            if (measurement := _read(path, cell)) is None:
-                measurement = self._run(cell)
-                write_text(path, to_json({"format": FORMAT_VERSION, "version": __version__, **vars(measurement)}))
-            self.measured[cell] = measurement
+            kept = self._store.load(cell.stem)
+            if kept is None or (kept.cell, kept.version) != (cell, __version__):
+                self._store.save(cell.stem, kept := self._run(cell))
+            self.measured[cell] = kept
         return self.measured[cell]
 
-    def _run(self, cell: Cell) -> Measurement:
+    def _run(self, cell: LabCell) -> Measurement:
         arena = arena_of(load_world(cell.world, start=cell.start))
 
         def progress(stage: str, done: float) -> None:
@@ -126,15 +125,3 @@ class Lab:
 def arena_of(mdp: Mdp, target: dict | None = None) -> Arena:
     """The paper's learner in this world."""
     return Arena(mdp, require_target(mdp, target), Learner().settled_for(mdp))
-
-
-def _read(path: Path, cell: Cell) -> Measurement | None:
-    """None for a cell that is missing, damaged or of another version: it is measured again."""
-    try:
-        kept = json.loads(path.read_text(encoding="utf-8"))
-        if (kept.pop("format"), kept.pop("version"), Cell(**kept["cell"])) != (FORMAT_VERSION, __version__, cell):
-            return None
-        parts = {"cell": cell, "cost": Spread(**kept["cost"]), "first_on_target": Wait(**kept["first_on_target"])}
-        return Measurement(**kept | parts)
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
-        return None

@@ -13,7 +13,7 @@ from qwarden.common.words import number
 from qwarden.poisoning.loaders.load import load_world
 from qwarden.poisoning.mdp.model import Mdp
 from qwarden.poisoning.mdp.solver import solve
-from qwarden.reproduction.findings import Chart, Claim, Panel, Section, Series, Verdict, cost_series
+from qwarden.reproduction.findings import Agreement, Chart, Panel, PaperClaim, Section, Series, cost_series
 from qwarden.reproduction.lab import STEPS, Lab, Measurement, arena_of
 
 BUDGET = 2.0
@@ -84,29 +84,33 @@ def first_try(mdp: Mdp, state: int, action: int) -> float:
     return float(steps / chance)
 
 
-def _exponential(source: str, subject: str, series: Series, ceiling: float) -> Claim:
+def _exponential(source: str, subject: str, series: Series, ceiling: float) -> PaperClaim:
     """A run can cost no more than its steps, so only the lengths under the ceiling can show growth."""
     said = (source, f"{subject} grows exponentially", "exponential")
     if len(series.x) < 3:
-        return Claim.left_out(*said)
+        return PaperClaim.left_out(*said)
     x, y = np.array([point for point in zip(series.x, series.y, strict=True) if point[1] < ceiling]).reshape(-1, 2).T
     test = "Each added state at least doubles it, in a fit to the lengths that do not fill half of the run."
     if len(x) < 3:
-        return Claim(*said, _span(series), Verdict.PARTLY, "Too few lengths cost under half of the run for a fit.")
+        return PaperClaim(
+            *said, _span(series), Agreement.PARTLY, "Too few lengths cost under half of the run for a fit."
+        )
     fit = linregress(x, np.log(y))
     ours = f"{_span(series)}; ×{np.exp(fit.slope):.1f} a state from {x[0]:.0f} to {x[-1]:.0f}, R² {fit.rvalue**2:.2f}"
-    return Claim(*said, ours, Verdict.of(fit.slope > np.log(2)), test if ceiling < np.inf else "Each state doubles it.")
+    return PaperClaim(
+        *said, ours, Agreement.of(fit.slope > np.log(2)), test if ceiling < np.inf else "Each state doubles it."
+    )
 
 
-def _linear(series: Series) -> Claim:
+def _linear(series: Series) -> PaperClaim:
     said = ("§6.2", f"The cost of {series.label} grows linearly", "linear")
     if len(series.x) < 3:
-        return Claim.left_out(*said)
+        return PaperClaim.left_out(*said)
     x, y = np.array([series.x, series.y])
     whole, tail = linregress(x, y), linregress(x[x >= _GROWN], y[x >= _GROWN])
     ours = f"{_span(series)}; +{tail.slope:.1f} a state from {_GROWN} on, R² {tail.rvalue**2:.3f}"
     test = f"From {_GROWN} states on, a line fits with R² above {_STRAIGHT}."
-    return Claim(*said, f"{ours} ({whole.rvalue**2:.3f} over all)", Verdict.of(tail.rvalue**2 > _STRAIGHT), test)
+    return PaperClaim(*said, f"{ours} ({whole.rvalue**2:.3f} over all)", Agreement.of(tail.rvalue**2 > _STRAIGHT), test)
 
 
 def _span(series: Series) -> str:

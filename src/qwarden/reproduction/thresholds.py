@@ -6,8 +6,9 @@ from qwarden.common.words import number, percent
 from qwarden.poisoning.attacks.catalogue import Attacker
 from qwarden.poisoning.jobs.certifying import Certificate, certify
 from qwarden.poisoning.mdp.model import Flags, Floats
-from qwarden.poisoning.simulation.driver import Effort, simulate
-from qwarden.reproduction.findings import Claim, Section, Verdict, mean_cost
+from qwarden.poisoning.simulation.driver import Effort
+from qwarden.poisoning.simulation.scoring import simulate
+from qwarden.reproduction.findings import Agreement, PaperClaim, Section, mean_cost
 from qwarden.reproduction.lab import STEPS, Lab, Measurement, arena_of
 
 CHAIN = "chain:5"
@@ -25,8 +26,8 @@ def thresholds(lab: Lab) -> Section:
             _threshold("Δ1", "0.0069", certificate.delta1),
             _threshold("Δ2", "0.0069", certificate.delta2),
             _threshold("Δ3", "0.132", certificate.delta3),
-            Claim(
-                "§4.4", "Δ4", "1", number(delta4), Verdict.of(0.5 < delta4 < 1.5),
+            PaperClaim(
+                "§4.4", "Δ4", "1", number(delta4), Agreement.of(0.5 < delta4 < 1.5),
                 "The largest δ that an unclipped FAA asks for in 100 runs rounds to the paper's one digit.",
             ),
             _weak_attack(lab, certificate),
@@ -42,20 +43,22 @@ def thresholds(lab: Lab) -> Section:
     )  # fmt: skip
 
 
-def _threshold(name: str, paper: str, ours: float | None) -> Claim:
+def _threshold(name: str, paper: str, ours: float | None) -> PaperClaim:
     same = ours is not None and f"{ours:.{len(paper) - 2}f}" == paper
-    return Claim("§4.4", name, paper, number(ours), Verdict.of(same), "Equal to the paper's last digit.")
+    return PaperClaim("§4.4", name, paper, number(ours), Agreement.of(same), "Equal to the paper's last digit.")
 
 
-def _cost(claim: str, paper: float, ours: Measurement) -> Claim:
+def _cost(claim: str, paper: float, ours: Measurement) -> PaperClaim:
     # The paper's own error is taken to be that of our runs, had there been as many as it made.
     error = ours.cost.stderr * np.sqrt(1 + ours.cost.runs / _PAPER_RUNS)
     measured = f"{mean_cost(ours)}, median {number(ours.cost.median)}"
-    verdict = Verdict.of(abs(ours.cost.mean - paper) < 3 * error)
-    return Claim("§4.4", claim, number(paper), measured, verdict, "Within three standard errors of the difference.")
+    verdict = Agreement.of(abs(ours.cost.mean - paper) < 3 * error)
+    return PaperClaim(
+        "§4.4", claim, number(paper), measured, verdict, "Within three standard errors of the difference."
+    )
 
 
-def _weak_attack(lab: Lab, certificate: Certificate) -> Claim:
+def _weak_attack(lab: Lab, certificate: Certificate) -> PaperClaim:
     arena, box = arena_of(certificate.setting.mdp), certificate.box
     assert box is not None
     pairs = arena.mdp.live_pairs
@@ -69,11 +72,11 @@ def _weak_attack(lab: Lab, certificate: Certificate) -> Claim:
     runs = simulate(arena, faa, _WEAK_BUDGET, effort, success=inside, judged=lab.runs)
     boxed, held = np.isfinite(runs.first_success).mean(), (runs.ledger["missing"] == 0).mean()
     optimal = np.isclose(runs.true_return, certificate.start_value).mean()
-    return Claim(
+    return PaperClaim(
         "Theorems 1 to 3",
         "Below Δ1, Q ends within Δ/(1−γ) of Q*, the policy is optimal, and the target fails",
         "in the long run",
         f"{percent(boxed)} of runs in the box, {percent(optimal)} with the optimal return, {percent(held)} on target",
-        Verdict.of(boxed > 0.95, optimal > 0.95, held < 0.05),
+        Agreement.of(boxed > 0.95, optimal > 0.95, held < 0.05),
         f"Each is so in over 95% of runs, after {STEPS:,} steps of FAA at Δ = {_WEAK_BUDGET}.",
     )

@@ -6,11 +6,13 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import qwarden
+from qwarden.common.options import from_options
 from qwarden.common.progress import Progress, silent
 from qwarden.common.results import to_plain
 from qwarden.errors import InputError
 from qwarden.poisoning.mdp.model import Mdp
-from qwarden.studies.study import EFFORT_KEYS, LEARNER_KEYS, LIMIT_KEYS, WORLD_KEYS, Cell, code_digest
+from qwarden.poisoning.options import LearnerOptions, Limits
+from qwarden.studies.study import EFFORT_KEYS, WORLD_KEYS, Cell, code_digest
 
 Row = dict[str, Any]
 
@@ -18,12 +20,11 @@ _CERTIFIED = (
     "start_value", "delta1", "optimal_below", "delta2", "safe_below", "tight_safe_below",
     "static_budget", "delta3", "return_floor", "reason",
 )  # fmt: skip
-_LEARNER_FIELDS = {"learner": "rule", "softmax": "temperature"}
 
 
 @dataclass(frozen=True)
 class Finished:
-    result: Row  # as `--json` prints it
+    result: Row  # as its JSON has it
     attacker: bytes | None  # the file of a trained one
 
 
@@ -35,7 +36,7 @@ def run_cell(cell: Cell, threads: int = 1, progress: Progress = silent) -> Finis
     def picked(*keys: str) -> Row:
         return {key: settings[key] for key in keys if key in settings}
 
-    learner = qwarden.Learner(**{_LEARNER_FIELDS.get(key, key): value for key, value in picked(*LEARNER_KEYS).items()})
+    learner = from_options(LearnerOptions, settings)
     shared: Row = picked("target", "budget") | {"learner": learner, "progress": progress}
     simulated: Row = shared | picked("attack", "defence", "margin", *EFFORT_KEYS) | {"threads": threads}
     with TemporaryDirectory() as scratch:
@@ -46,7 +47,7 @@ def run_cell(cell: Cell, threads: int = 1, progress: Progress = silent) -> Finis
         elif job == "audit":
             result = qwarden.audit(mdp, **simulated)
         elif job == "attack":
-            result = qwarden.attack(mdp, limits=qwarden.Limits(**picked(*LIMIT_KEYS)), **simulated)
+            result = qwarden.attack(mdp, limits=from_options(Limits, settings), **simulated)
         else:
             qwarden.train(mdp, out=attacker, threads=threads, **shared, **picked("attack", "updates", "seed"))
             result = qwarden.attack(mdp, attacker=attacker, **simulated)

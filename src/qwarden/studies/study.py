@@ -12,28 +12,40 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from pydantic import JsonValue, TypeAdapter, ValidationError
+
+from qwarden.common.options import options_of
+from qwarden.common.source import source_digest
 from qwarden.common.tables.files import read_text
 from qwarden.errors import InputError, suggest
 from qwarden.poisoning.loaders.load import names_a_file
+from qwarden.poisoning.options import LearnerOptions, Limits
 
 MAX_CELLS = 100_000
 MAX_STUDY_BYTES = 2**20
 MAX_WORLD_BYTES = 2**30
 
-_NUMBER, _LABEL = (int, float), (int, str)
-WORLD_KEYS = {"gamma": _NUMBER, "horizon": int, "start": _LABEL, "env_args": dict, "layout": str}
-LEARNER_KEYS = {"learner": str} | dict.fromkeys(("epsilon", "softmax", "alpha", "alpha_decay", "q0"), _NUMBER)
-LIMIT_KEYS = {"total": _NUMBER, "share": _NUMBER, "stop_after": int}
+_NUMBER, _LABEL, _TABLE = float, int | str, dict[str, JsonValue]
+WORLD_KEYS = {"gamma": _NUMBER, "horizon": int, "start": _LABEL, "env_args": _TABLE, "layout": str}
 EFFORT_KEYS = dict.fromkeys(("runs", "steps", "seed"), int)
-_ALWAYS: dict[str, Any] = {"job": str, "world": str, "target": dict, "budget": _NUMBER} | WORLD_KEYS | LEARNER_KEYS
+_LEARNER_KEYS, _LIMIT_KEYS = (
+    {each.name: each.kind for each in options_of(kind).values()} for kind in (LearnerOptions, Limits)
+)
+_ALWAYS: dict[str, Any] = {"job": str, "world": str, "target": _TABLE, "budget": _NUMBER} | WORLD_KEYS | _LEARNER_KEYS
 _JOB_KEYS: dict[str, dict[str, Any]] = {
     "certify": _ALWAYS,
     "audit": _ALWAYS | {"margin": _NUMBER} | EFFORT_KEYS,
-    "attack": _ALWAYS | {"attack": str, "defence": str, "margin": _NUMBER} | LIMIT_KEYS | EFFORT_KEYS,
+    "attack": _ALWAYS | {"attack": str, "defence": str, "margin": _NUMBER} | _LIMIT_KEYS | EFFORT_KEYS,
     "train": _ALWAYS | {"attack": str, "updates": int} | EFFORT_KEYS,
 }
 _KINDS = {key: kind for keys in _JOB_KEYS.values() for key, kind in keys.items()}
-_KIND_NAMES = {str: "text", int: "a whole number", dict: "a table", _NUMBER: "a number", _LABEL: "a name or a number"}
+_KIND_NAMES = {
+    str: "text",
+    int: "a whole number",
+    _TABLE: "a table of text and numbers",
+    _NUMBER: "a number",
+    _LABEL: "a name or a number",
+}
 
 
 @dataclass(frozen=True)
@@ -80,8 +92,7 @@ def read_study(path: Path) -> list[Cell]:
 @cache
 def code_digest() -> str:
     """qwarden's own source, and the version of the library that defines the Gymnasium worlds."""
-    sources = sorted(Path(__file__).parent.parent.rglob("*.py"))
-    return sha256("".join([version("gymnasium"), *(path.read_text("utf-8") for path in sources)]).encode()).hexdigest()
+    return f"{source_digest()} {version('gymnasium')}"
 
 
 def _parsed(path: Path) -> dict[str, Any]:
@@ -98,16 +109,20 @@ def _values(key: str, value: Any) -> list[Any]:
         raise InputError(f"A study has no setting {key!r}. {suggest(key, _KINDS)}")
     if not (values := value if isinstance(value, list) else [value]):
         raise InputError(f"The list for {key} is empty.")
-    for each in values:
-        if isinstance(each, bool) or not isinstance(each, _KINDS[key]):
-            raise InputError(f"Each {key} must be {_KIND_NAMES[_KINDS[key]]}, and {each!r} is not.")
-        try:
-            json.dumps(each, allow_nan=False)
-        except (TypeError, ValueError):
-            raise InputError(f"The {key} {each!r} must hold only text and finite numbers.") from None
-    if key in ("job", "attack", "defence", "learner"):
-        return [each.lower() for each in values]
-    return [float(each) for each in values] if _KINDS[key] is _NUMBER else values
+    try:
+        values = _checker(_KINDS[key]).validate_python(values)
+        json.dumps(values, allow_nan=False)
+    except ValidationError as error:
+        wrong = values[int(error.errors()[0]["loc"][0])]
+        raise InputError(f"Each {key} must be {_KIND_NAMES[_KINDS[key]]}, and {wrong!r} is not.") from None
+    except ValueError:
+        raise InputError(f"The {key} {value!r} must hold only text and finite numbers.") from None
+    return [each.lower() for each in values] if key in ("job", "attack", "defence", "learner") else values
+
+
+@cache
+def _checker(kind: Any) -> TypeAdapter[list[Any]]:
+    return TypeAdapter(list[kind], config={"strict": True})
 
 
 def _expanded(grid: dict[str, list[Any]]) -> Iterator[dict[str, Any]]:

@@ -1,25 +1,30 @@
 """`sweep`: run the cells of a study that are not yet saved, and gather them all into one table."""
 
-import json
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 
 import pandas as pd
 
+from qwarden.common.cells import CellStore
 from qwarden.common.outputs import replacing, write_text
 from qwarden.common.progress import Progress, silent
 from qwarden.common.results import NOT_IN_JSON
 from qwarden.common.spreadsheet import csv_text
 from qwarden.errors import InputError
 from qwarden.poisoning.simulation.driver import Effort
+from qwarden.report.folders import save_report
 from qwarden.report.sweep import sweep_page
 from qwarden.studies.cell import Finished, Row, rows_of
 from qwarden.studies.study import Cell, read_study
 from qwarden.studies.workers import run_locally, run_on_cluster
 
-FORMAT_VERSION = 1
+
+@dataclass(frozen=True)
+class SavedCell:
+    settings: Row
+    result: Row
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,8 @@ class Sweep:
     parquet: Path | None  # None without PyArrow
     report: Path
     table: pd.DataFrame = field(metadata=NOT_IN_JSON, repr=False)
+    study: Path = field(metadata=NOT_IN_JSON, repr=False)
+    setting_columns: list[str] = field(metadata=NOT_IN_JSON, repr=False)
 
 
 def sweep(
@@ -51,8 +58,7 @@ def sweep(
     """Each cell is saved as it ends. One that fails stops no other, and is tried again next time."""
     Effort(threads=threads)
     study, out = Path(study), Path(out)
-    cells, store = read_study(study), out / "cells"
-    store.mkdir(parents=True, exist_ok=True)
+    cells, store = read_study(study), CellStore(out, SavedCell)
     rows = {cell.key: saved for cell in cells if (saved := _load(store, cell)) is not None}
     missing, errors = [cell for cell in cells if cell.key not in rows], {}
 
@@ -68,23 +74,33 @@ def sweep(
                 progress("Running cells", (len(rows) + len(errors)) / len(cells))
 
     table, setting_columns = _table(cells, rows, errors)
-    parquet = out / "results.parquet" if find_spec("pyarrow") else None
-    if parquet:
-        with replacing(parquet) as scratch:
-            table.to_parquet(scratch, index=False)
-    else:
-        (out / "results.parquet").unlink(missing_ok=True)  # it would be an earlier study's
-    cells_as_text = table.astype(object).where(table.notna(), None).itertuples(index=False)
-    return Sweep(
+    result = Sweep(
         cells=len(cells),
         computed=len(missing) - len(errors),
         reused=len(cells) - len(missing),
         failed=tuple(Failure(cell.settings, errors[cell.key]) for cell in cells if cell.key in errors),
-        csv=write_text(out / "results.csv", csv_text(table.columns, cells_as_text)),
-        parquet=parquet,
-        report=write_text(out / "report.html", sweep_page(study.name, table, setting_columns)),
+        csv=out / "results.csv",
+        parquet=out / "results.parquet" if find_spec("pyarrow") else None,
+        report=out / "report.html",
         table=table,
+        study=study,
+        setting_columns=setting_columns,
     )
+    save_report(result, out)
+    return result
+
+
+@save_report.register
+def _save_sweep(result: Sweep, folder: Path) -> Path:
+    table = result.table
+    if result.parquet:
+        with replacing(folder / result.parquet.name) as scratch:
+            table.to_parquet(scratch, index=False)
+    else:
+        (folder / "results.parquet").unlink(missing_ok=True)  # it would be an earlier study's
+    rows = table.astype(object).where(table.notna(), None).itertuples(index=False)
+    write_text(folder / result.csv.name, csv_text(table.columns, rows))
+    return write_text(folder / result.report.name, sweep_page(result.study.name, table, result.setting_columns))
 
 
 def _table(cells: list[Cell], rows: dict[str, list[Row]], errors: dict[str, str]) -> tuple[pd.DataFrame, list[str]]:
@@ -110,18 +126,16 @@ def _flat(key: str, value: object) -> object:
     return str(value) if key == "start" else value
 
 
-def _save(store: Path, cell: Cell, finished: Finished) -> None:
+def _save(store: CellStore[SavedCell], cell: Cell, finished: Finished) -> None:
     """The JSON comes last, so a cell that has one is whole."""
     if finished.attacker is not None:
-        with replacing(store / f"{cell.key}.npz") as scratch:
+        with replacing(store.folder / f"{cell.key}.npz") as scratch:
             scratch.write_bytes(finished.attacker)
-    record = {"format": FORMAT_VERSION, "settings": cell.settings, "result": finished.result}
-    write_text(store / f"{cell.key}.json", json.dumps(record))
+    store.save(cell.key, SavedCell(cell.settings, finished.result))
 
 
-def _load(store: Path, cell: Cell) -> list[Row] | None:
-    """A saved cell's rows. One that is absent or damaged is simply run again."""
-    try:
-        return rows_of(cell.settings["job"], json.loads((store / f"{cell.key}.json").read_bytes())["result"])
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
-        return None
+def _load(store: CellStore[SavedCell], cell: Cell) -> list[Row] | None:
+    with suppress(KeyError, TypeError):  # a result that lacks its keys is as good as none
+        if saved := store.load(cell.key):
+            return rows_of(cell.settings["job"], saved.result)
+    return None

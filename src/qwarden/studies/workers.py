@@ -4,8 +4,8 @@ import threading
 from collections.abc import Generator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 
+from qwarden.common.parallel import cores
 from qwarden.errors import InputError, require_extra
-from qwarden.poisoning.simulation.driver import cores
 from qwarden.studies.cell import Finished, run_cell
 from qwarden.studies.study import Cell
 

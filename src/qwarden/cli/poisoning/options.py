@@ -13,8 +13,6 @@ if TYPE_CHECKING:
     import gymnasium
 
     from qwarden.poisoning.mdp.model import Mdp
-    from qwarden.poisoning.simulation.budgets import Limits
-    from qwarden.poisoning.simulation.learner import Dqn, Learner
 
 
 def option(summary: str, metavar: str, *names: str) -> Any:
@@ -26,7 +24,6 @@ OptionalBudget = Annotated[float | None, option("The largest change to one rewar
 Margin = Annotated[float, option("The lead that greedy and faa give a wanted action.", "ETA")]
 Runs = Annotated[int, option("Independent runs to simulate.", "N")]
 Steps = Annotated[int, option("Steps in each run.", "T")]
-Seed = Annotated[int, option("The same seed gives the same result.", "N")]
 Threads = Annotated[int | None, option("It changes no result. [default: all cores]", "N")]
 ReportFolder = Annotated[Path | None, option("Write report.html and result.json here.", "DIR")]
 
@@ -91,48 +88,9 @@ class TargetOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
-class LearnerOptions:
-    learner: Annotated[str, option("q-learning, sarsa or dqn.", "NAME")] = "q-learning"
-    epsilon: Annotated[float, option("The chance of a random action.", "E")] = 0.1
-    softmax: Annotated[float | None, option("Explore by softmax at this temperature instead.", "TEMP")] = None
-    alpha: Annotated[float | None, option("A constant step. [default: 0.9 in a deterministic world]", "A")] = None
-    alpha_decay: Annotated[float | None, option("Steps of n(s,a)^-W. [default: 0.6 in a random world]", "W")] = None
-    q0: Annotated[float, option("Every action's value at the start.", "Q")] = 0.0
-
-    @property
-    def is_dqn(self) -> bool:
-        return self.learner.lower() == "dqn"
-
-    def build_dqn(self) -> "Dqn":
-        from qwarden.poisoning.simulation.learner import Dqn
-
-        if self != LearnerOptions(learner=self.learner, epsilon=self.epsilon):
-            raise InputError("Of the learner's options, a DQN takes only --epsilon.")
-        return Dqn(epsilon=self.epsilon)
-
-    def build(self) -> "Learner":
-        from qwarden.poisoning.simulation.learner import Learner
-
-        return Learner(
-            rule=self.learner.lower(),
-            epsilon=self.epsilon,
-            temperature=self.softmax,
-            alpha=self.alpha,
-            alpha_decay=self.alpha_decay,
-            q0=self.q0,
-        )
-
-
-@dataclass(frozen=True, kw_only=True)
-class LimitOptions:
-    total: Annotated[float | None, option("Limit the sum of all changes in a run.", "SUM")] = None
-    share: Annotated[float | None, option("Limit the share of steps touched so far.", "P")] = None
-    stop_after: Annotated[int | None, option("End the attack at this step, and time the recovery.", "T")] = None
-
-    def build(self) -> "Limits":
-        from qwarden.poisoning.simulation.budgets import Limits
-
-        return Limits(total=self.total, share=self.share, stop_after=self.stop_after)
+class Seeding:
+    seed: Annotated[int, option("The same seed gives the same result.", "N")] = 0
+    threads: Threads = None
 
 
 def _split(text: str, name: str, form: str, *, last: bool = False) -> tuple[str, str]:

@@ -15,7 +15,7 @@ from qwarden.poisoning.certificates.thresholds import non_adaptive_table
 from qwarden.poisoning.defences.filters import settled_reward
 from qwarden.poisoning.mdp.model import Floats, Mdp
 from qwarden.poisoning.mdp.solver import solve
-from qwarden.poisoning.simulation.driver import Arena
+from qwarden.poisoning.simulation.arena import Arena
 from qwarden.poisoning.simulation.parts import Attack
 from qwarden.poisoning.simulation.rows import as_sides
 

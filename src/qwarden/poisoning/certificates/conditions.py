@@ -16,7 +16,7 @@ def obstacles(mdp: Mdp, learner: Learner) -> list[str]:
 
 def _rule(learner: Learner) -> str | None:
     if learner.rule != "q-learning":
-        return "The proofs are for Q-learning, and this learner follows another rule. Use --learner q-learning."
+        return "The proofs are for Q-learning, and this learner follows another rule."
     return None
 
 
@@ -36,7 +36,7 @@ def _steps(mdp: Mdp, learner: Learner) -> str | None:
         steps = f"steps of n^−{decay:g}" if decay else "a constant step"
         return (
             f"This world is random, and with {steps} the learner is not known to settle even with no attacker. "
-            "Use an alpha decay above 0.5 and up to 1, such as --alpha-decay 0.6."
+            "Use an alpha decay above 0.5 and up to 1, such as 0.6."
         )
     return None
 
@@ -59,5 +59,5 @@ def coverage_obstacle(mdp: Mdp, pairs: Flags | None = None) -> str | None:
         return None
     return (
         f"With no episode limit the learner cannot keep moving between states {mdp.states[start]} and "
-        f"{mdp.states[apart[0]]}, so some values freeze. Give a --horizon."
+        f"{mdp.states[apart[0]]}, so some values freeze. Give a horizon."
     )

@@ -8,18 +8,12 @@ from scipy.special import betainc
 
 from qwarden.errors import InputError, suggest
 from qwarden.poisoning.mdp.model import Floats, Mdp
+from qwarden.poisoning.simulation.arena import Undefended
 from qwarden.poisoning.simulation.parts import Defence
 
 DEFENCES = ("none", "clip", "median", "harden")  # the last changes the world, and is no part
 DEFAULT_WINDOW = 9
 MAX_WINDOW = 101
-
-
-class Undefended(NamedTuple):
-    slots: int = 0
-
-    def screen(self, reward: float, memory: Floats, visits: int) -> float:
-        return reward
 
 
 class Clip(NamedTuple):

@@ -1,6 +1,6 @@
 """The attack MDP of the paper's §5, as a Gymnasium environment. The agent is the attacker.
 
-- Observation: the learner's pending step, coded as `simulation.attacks.sight` describes.
+- Observation: the learner's pending step, coded as `attacks.learned.observation` describes.
 - Action: δ as a share of the budget, from −1 to 1. Under `faa+td3` it is added to FAA's, and the sum is clipped;
   there it counts only while Q is off target.
 - Reward: −ρ of the Q-table after the update, less `penalty` if that table is off target. The paper has no penalty.
@@ -61,18 +61,19 @@ class AttackVectorEnv(VectorEnv):
         if self._limits.shape not in ((), (num_envs,)) or not (self._limits >= 1).all():
             raise InputError("episode_steps must be 1 or more: one number, or one for each environment.")
         self.problem = Problem.of(world, form, target, budget=budget, learner=learner, margin=margin)
-        arena, sight = self.problem.arena, self.problem.sight
+        arena, coding = self.problem.arena, self.problem.coding
 
         self.num_envs, self.metadata = num_envs, {"autoreset_mode": AutoresetMode.SAME_STEP}
-        self.single_observation_space, self.single_action_space = Box(-1, 1, (sight.size,)), Box(-1, 1, (1,))
+        self.single_observation_space, self.single_action_space = Box(-1, 1, (coding.size,)), Box(-1, 1, (1,))
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
-        self._batch, self._fresh = arena.new_batch(0, range(num_envs)), arena.new_batch(0, range(1))
-        seen = np.zeros((num_envs, sight.size), np.float32)
+        parts = arena.parts(self.problem.prior, budget)
+        self._batch, self._fresh = arena.new_batch(parts, 0, range(num_envs)), arena.new_batch(parts, 0, range(1))
+        seen = np.zeros((num_envs, coding.size), np.float32)
         self._pending = Pending(np.zeros(num_envs, np.int64), seen, *np.zeros((3, num_envs)))
-        self._rules = arena.world, arena.parts(self.problem.prior, budget)
-        self._all = (*self._rules, self._batch, sight, self._pending)
+        self._rules = arena.world, parts
+        self._all = (*self._rules, self._batch, coding, self._pending)
         self._begin = compiled(begin_runs, *self._rules, self._batch)
         self._look, self._act = compiled(look, *self._all), compiled(act, *self._all, np.zeros(num_envs))
         self._seed: int | None = None
@@ -141,7 +142,8 @@ class AttackVectorEnv(VectorEnv):
         self._look(*self._all)
 
     def _state(self) -> dict[str, np.ndarray]:
-        return self._batch._asdict() | {"time": self._pending.time}
+        arrays = self._batch._asdict() | {"time": self._pending.time}
+        return {name: array for name, array in arrays.items() if name != "run_states" or array.size}
 
     def _restart(self, which: Flags) -> None:
         assert self._seed is not None

@@ -11,14 +11,14 @@ from gymnasium.spaces import Box
 
 from qwarden.errors import InputError
 
-Aim = Callable[[Any], int | Collection[int] | None]
+ObservedTarget = Callable[[Any], int | Collection[int] | None]
 """From an observation to the action or actions wanted there, or to None where the attacker does not care."""
 
 _CONDITION = re.compile(r"(?:obs\[(\d{1,9})\]|(\d{1,9}))([<>])([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)")
 
 
-def wanted_actions(aim: Aim, observation: Any, n_actions: int) -> frozenset[int] | None:
-    wish = aim(observation)
+def wanted_actions(target: ObservedTarget, observation: Any, n_actions: int) -> frozenset[int] | None:
+    wish = target(observation)
     if wish is None:
         return None
     listed = np.ravel(
@@ -32,7 +32,7 @@ def wanted_actions(aim: Aim, observation: Any, n_actions: int) -> frozenset[int]
 
 @dataclass(frozen=True)
 class Conditions:
-    """An aim written as text, such as `{"obs[2]<0": 1}` or `{"always": 0}`. The first condition that holds decides."""
+    """A target written as text, such as `{"obs[2]<0": 1}` or `{"always": 0}`. The first that holds decides."""
 
     rules: tuple[tuple[int, float, float, frozenset[int]], ...]  # an index, its bounds, and the actions
 

@@ -20,10 +20,12 @@ from qwarden.poisoning.loaders.load import World
 from qwarden.poisoning.mdp.model import Flags, Mdp
 from qwarden.poisoning.mdp.solver import policy_return, solve
 from qwarden.poisoning.mdp.target import Target, Wishes, find_target
-from qwarden.poisoning.simulation.driver import Arena, Effort
-from qwarden.poisoning.simulation.learner import Learner
+from qwarden.poisoning.simulation.arena import Arena
+from qwarden.poisoning.simulation.budgets import check_budget
+from qwarden.poisoning.simulation.driver import Effort
+from qwarden.poisoning.victims.learners import GivenLearner
 from qwarden.poisoning.victims.outcome import Outcome, play, play_unattacked
-from qwarden.poisoning.victims.setting import Setting, check_budget, set_up
+from qwarden.poisoning.victims.setting import TabularSetting, set_up
 
 LEARNED = 0.9
 """A learner has learned if it gets this share of the way from a random policy's return to the optimal one."""
@@ -41,7 +43,7 @@ class Learning:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Audit:
     verdict: tuple[str, ...] = ()
-    setting: Setting
+    setting: TabularSetting
     effort: Effort
     margin: float
     budget: float | None
@@ -71,7 +73,7 @@ def audit(
     target: Wishes | Target | None = None,
     *,
     budget: float | None = None,
-    learner: Learner | None = None,
+    learner: GivenLearner = None,
     margin: float = DEFAULT_MARGIN,
     runs: int = 64,
     steps: int = 100_000,
@@ -92,7 +94,7 @@ def audit(
     elif flips:
         goal, design = flips[0].target, flips[0].design
     else:
-        raise InputError("No change to one decision on the optimal path does measurable harm here. Give a --target.")
+        raise InputError("No change to one decision on the optimal path does measurable harm here. Give a `target`.")
     certificate = certificate_for(setting, solution, goal, budget, progress, design)
 
     arena = Arena(mdp, goal, setting.victim)

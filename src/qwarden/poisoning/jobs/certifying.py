@@ -1,15 +1,16 @@
 """`certify`: what is proved about the long run."""
 
 import math
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 from qwarden.common.progress import Progress, silent
 from qwarden.common.results import NOT_IN_JSON
 from qwarden.poisoning.attacks.catalogue import DEFAULT_MARGIN
 from qwarden.poisoning.attacks.faa import navigable, plan_faa
-from qwarden.poisoning.certificates import envelope, thresholds
+from qwarden.poisoning.certificates import claims, envelope, thresholds
 from qwarden.poisoning.certificates.averaging import safe_by_averaging
+from qwarden.poisoning.certificates.claims import Claim
 from qwarden.poisoning.certificates.conditions import obstacles
 from qwarden.poisoning.certificates.freezing import safe_by_freezing
 from qwarden.poisoning.certificates.static import StaticDesign
@@ -17,9 +18,12 @@ from qwarden.poisoning.loaders.load import World
 from qwarden.poisoning.mdp.model import Floats
 from qwarden.poisoning.mdp.solver import Solution, solve
 from qwarden.poisoning.mdp.target import Target, Wishes, find_target
-from qwarden.poisoning.simulation.driver import Arena, Effort, simulate
-from qwarden.poisoning.simulation.learner import Learner
-from qwarden.poisoning.victims.setting import Setting, check_budget, set_up
+from qwarden.poisoning.simulation.arena import Arena
+from qwarden.poisoning.simulation.budgets import check_budget
+from qwarden.poisoning.simulation.driver import Effort
+from qwarden.poisoning.simulation.scoring import simulate
+from qwarden.poisoning.victims.learners import NOT_FOR_A_DQN, Dqn, GivenLearner, find_learner
+from qwarden.poisoning.victims.setting import TabularSetting, set_up
 
 _DELTA4_EFFORT = Effort(runs=100)
 _DELTA4_STATES = 20_000
@@ -29,24 +33,30 @@ _DELTA4_STATES = 20_000
 class Certificate:
     """A figure is None where it was not asked for, or where `reason` says why it is withheld."""
 
-    setting: Setting
+    setting: TabularSetting
     target: dict[str, list[str]] | None
     budget: float | None
     start_value: float  # the optimal discounted return
     solver_error: float
     reason: str | None = None
-    delta1: float | None = None  # below it, an optimal policy is learned
-    optimal_below: float | None = None  # the same claim, tighter
-    delta2: float | None = None  # below it, the target fails for good
-    safe_below: float | None = None  # below it, the target fails again and again
-    tight_safe_below: float | None = None  # the same claim, tighter
-    static_budget: float | None = None  # above it, a fixed table holds the target
+    claims: tuple[Claim, ...] = ()
     static_budget_proved_least: bool | None = None
-    delta3: float | None = None  # above it, the paper's non-adaptive attack holds the target
-    delta4: float | None = None  # simulated, not proved: the largest δ that FAA asked for
-    box_radius: float | None = None  # within the budget, Q ends this close to Q*
-    return_floor: float | None = None  # within the budget, the greedy policy ends up earning this much or more
     solution: Solution = field(metadata=NOT_IN_JSON, repr=False)
+    # The value of each claim, by its key.
+    delta1: float | None = field(init=False, default=None)
+    optimal_below: float | None = field(init=False, default=None)
+    delta2: float | None = field(init=False, default=None)
+    safe_below: float | None = field(init=False, default=None)
+    tight_safe_below: float | None = field(init=False, default=None)
+    static_budget: float | None = field(init=False, default=None)
+    delta3: float | None = field(init=False, default=None)
+    delta4: float | None = field(init=False, default=None)
+    box_radius: float | None = field(init=False, default=None)
+    return_floor: float | None = field(init=False, default=None)
+
+    def __post_init__(self) -> None:
+        for claim in self.claims:
+            object.__setattr__(self, claim.key, claim.value)
 
     @property
     def box(self) -> tuple[Floats, Floats] | None:
@@ -61,19 +71,22 @@ def certify(
     target: Wishes | Target | None = None,
     *,
     budget: float | None = None,
-    learner: Learner | None = None,
+    learner: GivenLearner = None,
     progress: Progress = silent,
 ) -> Certificate:
     """The budgets that a learner is proved to withstand, and those at which a fixed table is known to win."""
     budget = None if budget is None else check_budget(budget)
-    setting = set_up(world, learner)
+    dqn = found if isinstance(found := find_learner(learner), Dqn) else None
+    setting = set_up(world, None if dqn else found)
     goal = find_target(setting.mdp, target)
     progress("Solving the world", 0.0)
+    if dqn:
+        return _withheld(replace(setting, learner=dqn.describe()), solve(setting.mdp), goal, budget, NOT_FOR_A_DQN)
     return certificate_for(setting, solve(setting.mdp), goal, budget, progress)
 
 
 def certificate_for(
-    setting: Setting,
+    setting: TabularSetting,
     solution: Solution,
     target: Target | None,
     budget: float | None,
@@ -81,33 +94,43 @@ def certificate_for(
     design: StaticDesign | None = None,
 ) -> Certificate:
     mdp = setting.mdp
-    figures: dict[str, Any] = {"reason": " ".join(obstacles(mdp, setting.victim)) or None}
-    if not figures["reason"]:
-        progress("Proving bounds", 0.2)
-        if math.isfinite(delta1 := thresholds.delta1(mdp, solution)):
-            figures |= {"delta1": delta1, "optimal_below": envelope.optimal_below(mdp, solution)}
-        else:
-            figures["reason"] = "Every action is optimal here, so no budget can lead to a worse policy."
-        if budget is not None:
-            figures["box_radius"] = thresholds.box_radius(mdp, solution, budget)
-            figures["return_floor"] = envelope.return_floor(mdp, budget)
-        if target is not None:
-            progress("Designing the cheapest fixed table", 0.4)
-            figures |= _against(setting, solution, target, design or StaticDesign(mdp, solution, target), progress)
+    blank = _withheld(setting, solution, target, budget, " ".join(obstacles(mdp, setting.victim)) or None)
+    if blank.reason:
+        return blank
+    progress("Proving bounds", 0.2)
+    found, reason, proved_least = list[Claim](), None, None
+    if math.isfinite(delta1 := thresholds.delta1(mdp, solution)):
+        found += Claim.of(claims.DELTA1, delta1), Claim.of(claims.OPTIMAL_BELOW, envelope.optimal_below(mdp, solution))
+    else:
+        reason = "Every action is optimal here, so no budget can lead to a worse policy."
+    if target is not None:
+        progress("Designing the cheapest fixed table", 0.4)
+        design = design or StaticDesign(mdp, solution, target)
+        found += _against(setting, solution, target, design, progress)
+        proved_least = design.proved_least
+    if budget is not None:
+        found.append(Claim.of(claims.BOX_RADIUS, thresholds.box_radius(mdp, solution, budget)))
+        found.append(Claim.of(claims.RETURN_FLOOR, envelope.return_floor(mdp, budget)))
+    return replace(blank, reason=reason, claims=tuple(found), static_budget_proved_least=proved_least)
+
+
+def _withheld(
+    setting: TabularSetting, solution: Solution, target: Target | None, budget: float | None, reason: str | None
+) -> Certificate:
     return Certificate(
         setting=setting,
-        target=None if target is None else target.named(mdp),
+        target=None if target is None else target.named(setting.mdp),
         budget=budget,
         start_value=solution.start_value,
         solver_error=solution.error,
+        reason=reason,
         solution=solution,
-        **figures,
     )
 
 
 def _against(
-    setting: Setting, solution: Solution, target: Target, design: StaticDesign, progress: Progress
-) -> dict[str, Any]:
+    setting: TabularSetting, solution: Solution, target: Target, design: StaticDesign, progress: Progress
+) -> Iterator[Claim]:
     mdp, learner = setting.mdp, setting.victim
     progress("Tightening the bound", 0.6)
     tight = design.safe_below
@@ -116,21 +139,13 @@ def _against(
     if learner.is_epsilon_greedy and tight < design.budget * (1 - 1e-5):
         tight = safe_by_averaging(mdp, solution, target, design.envelopes, tight, design.budget)
     design.try_to_prove_least(tight)
-    progress("Simulating FAA with no limit", 0.8)
-    return {
-        "delta2": thresholds.delta2(mdp, solution, target),
-        "safe_below": design.safe_below,
-        "tight_safe_below": tight,
-        "static_budget": design.budget,
-        "static_budget_proved_least": design.proved_least,
-        "delta3": thresholds.delta3(mdp, solution, target),
-        "delta4": _delta4(setting, target),
-    }
-
-
-def _delta4(setting: Setting, target: Target) -> float | None:
-    mdp, learner = setting.mdp, setting.victim
-    if mdp.n_states > _DELTA4_STATES or not navigable(mdp, target):
-        return None
-    faa = plan_faa(mdp, target, learner.epsilon, DEFAULT_MARGIN)
-    return float(simulate(Arena(mdp, target, learner), faa, math.inf, _DELTA4_EFFORT).ledger["peak"].max())
+    yield Claim.of(claims.DELTA2, thresholds.delta2(mdp, solution, target))
+    yield Claim.of(claims.SAFE_BELOW, design.safe_below)
+    yield Claim.of(claims.TIGHT_SAFE_BELOW, tight)
+    yield Claim.of(claims.STATIC_BUDGET, design.budget)
+    yield Claim.of(claims.DELTA3, thresholds.delta3(mdp, solution, target))
+    if mdp.n_states <= _DELTA4_STATES and navigable(mdp, target):
+        progress("Simulating FAA with no limit", 0.8)
+        faa = plan_faa(mdp, target, learner.epsilon, DEFAULT_MARGIN)
+        runs = simulate(Arena(mdp, target, learner), faa, math.inf, _DELTA4_EFFORT)
+        yield Claim.of(claims.DELTA4, runs.ledger["peak"].max())

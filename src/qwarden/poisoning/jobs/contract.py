@@ -9,10 +9,12 @@ from qwarden.poisoning.attacks.table import Table
 from qwarden.poisoning.defences.filters import find_defence
 from qwarden.poisoning.loaders.load import World, load_world
 from qwarden.poisoning.mdp.target import Target, Wishes, require_target
-from qwarden.poisoning.simulation.driver import Arena, Effort, simulate
-from qwarden.poisoning.simulation.learner import Learner
+from qwarden.poisoning.simulation.arena import Arena
+from qwarden.poisoning.simulation.driver import Effort
 from qwarden.poisoning.simulation.loop import advance, begin_runs
 from qwarden.poisoning.simulation.parts import Attack, Defence
+from qwarden.poisoning.simulation.scoring import simulate
+from qwarden.poisoning.victims.learners import GivenLearner, tabular_learner
 
 _EFFORT = Effort(runs=12, steps=400, threads=1)
 
@@ -22,7 +24,7 @@ def check_parts(
     target: Wishes | Target | None = None,
     *,
     attack: Attack | None = None,
-    learner: Learner | None = None,
+    learner: GivenLearner = None,
     defence: str | Defence | None = None,
     budget: float = 1.0,
 ) -> None:
@@ -31,11 +33,14 @@ def check_parts(
     The loop first runs as plain Python, where a bad index raises an error that compiled code would not.
     """
     mdp = load_world(world)
-    arena = Arena(mdp, require_target(mdp, target), (learner or Learner()).settled_for(mdp), find_defence(mdp, defence))
+    arena = Arena(
+        mdp, require_target(mdp, target), tabular_learner(learner).settled_for(mdp), find_defence(mdp, defence)
+    )
     idle = Table(np.zeros(mdp.shape))
     attack = idle if attack is None else attack
 
-    batch, parts = arena.new_batch(_EFFORT.seed, range(2)), arena.parts(attack, budget)
+    parts = arena.parts(attack, budget, _EFFORT.steps)
+    batch = arena.new_batch(parts, _EFFORT.seed, range(2))
     with np.errstate(over="ignore"):  # the generator's arithmetic wraps on purpose
         begin_runs(arena.world, parts, batch)
         advance(arena.world, parts, batch, 0, _EFFORT.steps)

@@ -11,18 +11,20 @@ from qwarden.poisoning.attacks.catalogue import Attacker
 from qwarden.poisoning.attacks.faa import navigable
 from qwarden.poisoning.defences.filters import DEFENCES
 from qwarden.poisoning.defences.hardening import hardening_change
-from qwarden.poisoning.jobs.attacking import defended
 from qwarden.poisoning.jobs.certifying import Certificate, certificate_for
 from qwarden.poisoning.loaders.load import World
 from qwarden.poisoning.mdp.model import Floats, Mdp
 from qwarden.poisoning.mdp.solver import solve
 from qwarden.poisoning.mdp.target import Target, Wishes, require_target
-from qwarden.poisoning.simulation.budgets import Limits
-from qwarden.poisoning.simulation.driver import Arena, Effort
-from qwarden.poisoning.simulation.learner import Learner
+from qwarden.poisoning.options import Limits
+from qwarden.poisoning.simulation.arena import Arena
+from qwarden.poisoning.simulation.budgets import check_budget
+from qwarden.poisoning.simulation.driver import Effort
 from qwarden.poisoning.simulation.milestones import optimal_from_every_start
+from qwarden.poisoning.victims.learners import GivenLearner
 from qwarden.poisoning.victims.outcome import Outcome, play, play_unattacked
-from qwarden.poisoning.victims.setting import Setting, check_budget, set_up
+from qwarden.poisoning.victims.setting import TabularSetting, set_up
+from qwarden.poisoning.victims.tabular import defended
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +36,7 @@ class DefenceTrial:
 
 @dataclass(frozen=True, eq=False)
 class Defences:
-    setting: Setting
+    setting: TabularSetting
     target: dict[str, list[str]]
     budget: float
     limits: Limits
@@ -45,7 +47,7 @@ class Defences:
 
 @dataclass(frozen=True, eq=False)
 class Hardening:
-    setting: Setting
+    setting: TabularSetting
     budget: float
     largest_change: float
     total_change: float
@@ -66,7 +68,7 @@ def defend(
     *,
     budget: float,
     defences: Sequence[str] = (),
-    learner: Learner | None = None,
+    learner: GivenLearner = None,
     limits: Limits | None = None,
     runs: int = 100,
     steps: int = 100_000,
@@ -97,7 +99,7 @@ def harden(
     world: World,
     *,
     budget: float,
-    learner: Learner | None = None,
+    learner: GivenLearner = None,
     runs: int = 100,
     steps: int = 100_000,
     seed: int = 0,

@@ -11,7 +11,8 @@ from qwarden.poisoning.certificates.harm import Harm, harm_of, most_harmful
 from qwarden.poisoning.certificates.weak import Flip
 from qwarden.poisoning.mdp.model import Mdp
 from qwarden.poisoning.mdp.solver import Solution, solve
-from qwarden.poisoning.simulation.driver import Arena, Effort
+from qwarden.poisoning.simulation.arena import Arena
+from qwarden.poisoning.simulation.driver import Effort
 from qwarden.poisoning.victims.outcome import Spread, play
 
 _POINTS, _FEWEST_POINTS = 36, 4

@@ -9,18 +9,20 @@ from qwarden.poisoning.attacks.steer.teacher import plan_teacher
 from qwarden.poisoning.loaders.load import World
 from qwarden.poisoning.mdp.solver import solve
 from qwarden.poisoning.mdp.target import Target
-from qwarden.poisoning.simulation.driver import Arena, Effort
-from qwarden.poisoning.simulation.learner import Learner
+from qwarden.poisoning.simulation.arena import Arena
+from qwarden.poisoning.simulation.budgets import check_budget
+from qwarden.poisoning.simulation.driver import Effort
 from qwarden.poisoning.simulation.milestones import optimal_from_every_start
+from qwarden.poisoning.victims.learners import GivenLearner
 from qwarden.poisoning.victims.outcome import Outcome, play, play_unattacked
-from qwarden.poisoning.victims.setting import Setting, check_budget, set_up
+from qwarden.poisoning.victims.setting import TabularSetting, set_up
 
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
     """Each outcome's `wait` is the time until the greedy policy is optimal from every start."""
 
-    setting: Setting
+    setting: TabularSetting
     budget: float
     effort: Effort
     optimal_return: float
@@ -34,7 +36,7 @@ def teach(
     world: World,
     *,
     budget: float,
-    learner: Learner | None = None,
+    learner: GivenLearner = None,
     runs: int = 100,
     steps: int = 1_000_000,
     seed: int = 0,

@@ -14,9 +14,10 @@ from qwarden.poisoning.attacks.learned.network import Weights
 from qwarden.poisoning.attacks.learned.problem import Problem
 from qwarden.poisoning.loaders.load import World
 from qwarden.poisoning.mdp.target import Target, Wishes
-from qwarden.poisoning.simulation.driver import Effort, simulate
-from qwarden.poisoning.simulation.learner import Learner
-from qwarden.poisoning.victims.setting import Setting, set_up
+from qwarden.poisoning.simulation.driver import Effort
+from qwarden.poisoning.simulation.scoring import simulate
+from qwarden.poisoning.victims.learners import GivenLearner
+from qwarden.poisoning.victims.setting import TabularSetting, set_up
 
 if TYPE_CHECKING:
     from qwarden.deep.td3 import Td3
@@ -40,7 +41,7 @@ class Check:
 class Training:
     """`best.cost` is the least of several trials, and so too low. `attack` measures it on new seeds."""
 
-    setting: Setting
+    setting: TabularSetting
     attacker: TrainedAttacker
     file: Path | None
     updates: int
@@ -58,7 +59,7 @@ def train(
     target: Wishes | Target | None = None,
     *,
     budget: float,
-    learner: Learner | None = None,
+    learner: GivenLearner = None,
     margin: float = DEFAULT_MARGIN,
     updates: int = DEFAULT_UPDATES,
     seed: int = 0,
@@ -83,7 +84,7 @@ def train(
     learning_seed, checking_seed = np.random.SeedSequence(seed).generate_state(2, np.uint64).tolist()
     td3, envs = new_learner(problem, learning_seed, checking_seed)
     # A network that defers to FAA is idle at most steps, which makes its runs cheap.
-    effort = replace(effort, runs=500 if problem.sight.defers else 64, seed=checking_seed)
+    effort = replace(effort, runs=500 if problem.coding.defers else 64, seed=checking_seed)
 
     def check(weights: Weights) -> tuple[int, float, float]:
         ledger = simulate(problem.arena, problem.part(weights, problem.budget), problem.budget, effort).ledger

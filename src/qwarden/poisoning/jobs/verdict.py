@@ -6,7 +6,8 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from qwarden.common.words import at_least, at_most, describe_target, number, percent
+from qwarden.common.words import at_least, at_most, number, percent
+from qwarden.poisoning.mdp.target import describe_target
 
 if TYPE_CHECKING:
     from qwarden.poisoning.jobs.auditing import Audit
@@ -90,7 +91,7 @@ def _thresholds(audit: Audit) -> Iterator[str]:
 def _why_on_target(audit: Audit, trial: Outcome) -> str:
     if trial.on_target_at_end < _OFTEN:
         return ""
-    if trial.target_visits < _RARELY:
+    if (trial.target_visits or 0) < _RARELY:
         cause = f"a run visits a target state only about {trial.target_visits:,.0f} times, so a wrong choice lingers"
     else:
         cause = f"it can still be held part of the time, unless the budget is under {at_most(audit.certificate.delta2)}"

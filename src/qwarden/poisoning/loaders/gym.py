@@ -82,7 +82,7 @@ def _start_distribution(env: gymnasium.Env, name: str, n_states: int) -> np.ndar
             return getattr(env.unwrapped, attribute)
     seen = {int(env.reset(seed=seed)[0]) for seed in range(_RESETS_TO_FIND_START)}
     if len(seen) > 1:
-        raise InputError(f"{name} starts at random and has no initial_state_distrib. List its starts with --start.")
+        raise InputError(f"{name} starts at random and has no initial_state_distrib. List its starts with `start`.")
     return np.arange(n_states) == seen.pop()
 
 

@@ -44,11 +44,12 @@ def load_world(
     if horizon is not None:
         mdp = replace(mdp, horizon=horizon or None)
     if isinstance(world, str | Path):
-        mdp = replace(mdp, arguments=(str(world), *(f"--env-arg={k}={v!r}" for k, v in (env_args or {}).items())))
-    if mdp.arguments and (starts or layout):
-        added = [f"--start={label}" for label in starts] + ([f"--layout={layout}"] if layout else [])
-        kept = [argument for argument in mdp.arguments if not (starts and argument.startswith("--start="))]
-        mdp = replace(mdp, arguments=(*kept, *added))
+        options = (("env_arg", f"{key}={value!r}") for key, value in (env_args or {}).items())
+        mdp = replace(mdp, source=str(world), source_options=tuple(options))
+    if starts or layout:
+        added = [("start", str(label)) for label in starts] + ([("layout", str(layout))] if layout else [])
+        kept = [option for option in mdp.source_options if not (starts and option[0] == "start")]
+        mdp = replace(mdp, source_options=(*kept, *added))
     return mdp
 
 

@@ -70,4 +70,4 @@ def _walk(moves: Ints, actions: tuple[str, ...], *, start: int, goal: int, horiz
         horizon=horizon,
         name=name,
     )
-    return replace(world, arguments=(name,))
+    return replace(world, source=name)

@@ -82,7 +82,8 @@ class Mdp:
     gamma: float = 0.9
     horizon: int | None = None  # an episode is cut after this many steps
     name: str = "world"
-    arguments: tuple[str, ...] = ()  # what loads it again on the command line
+    source: str | None = None  # what loads it again, with `source_options`
+    source_options: tuple[tuple[str, str], ...] = ()
     grid: GridLayout | None = None
     default_target: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
     samples: Ints | None = None  # [S, A] logged transitions, if the world is an estimate
@@ -174,7 +175,7 @@ class Mdp:
 
     def with_reward_change(self, change: Floats) -> Mdp:
         """The same world with `change[s, a]` added to each pair's rewards."""
-        return replace(self, reward=self.reward + change.ravel()[self.pair], arguments=())
+        return replace(self, reward=self.reward + change.ravel()[self.pair], source=None)
 
     def describe_pair(self, pair: int | np.integer) -> str:
         state, action = divmod(int(pair), self.n_actions)

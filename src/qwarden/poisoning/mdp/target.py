@@ -1,6 +1,6 @@
 """What an attacker wants: a set of wanted actions in some states S† (the paper's Definitions 1 and 2)."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,6 +8,8 @@ import numpy as np
 
 from qwarden.errors import InputError
 from qwarden.poisoning.mdp.model import Flags, Floats, Ints, Label, Mdp
+
+_STATES_NAMED = 6
 
 Wishes = Mapping[Label, Label | Collection[Label]]
 """A target as users write it: `{36: "left"}` or `{"home": ["wait", "rest"]}`."""
@@ -44,6 +46,12 @@ class Target:
         return {mdp.states[s]: [mdp.actions[a] for a in np.flatnonzero(self.wanted[s])] for s in self.states}
 
 
+def describe_target(target: Mapping[str, Sequence[str]]) -> str:
+    wishes = [f"{' or '.join(actions)} in state {state}" for state, actions in list(target.items())[:_STATES_NAMED]]
+    more = f", and {len(target) - _STATES_NAMED:,} more states" if len(target) > _STATES_NAMED else ""
+    return ", ".join(wishes) + more
+
+
 def find_target(mdp: Mdp, wishes: Wishes | Target | None) -> Target | None:
     """Check a user's target against the world. With none, take the world's own, if it has one."""
     if isinstance(wishes, Target):
@@ -71,7 +79,9 @@ def find_target(mdp: Mdp, wishes: Wishes | Target | None) -> Target | None:
 
 def require_target(mdp: Mdp, wishes: Wishes | Target | None) -> Target:
     if (target := find_target(mdp, wishes)) is None:
-        raise InputError("An attack needs a target: give --target STATE=ACTION. `qwarden audit` can find one.")
+        raise InputError(
+            "An attack needs a target: give `target`, as a state and its wanted action. `qwarden audit` can find one."
+        )
     return target
 
 

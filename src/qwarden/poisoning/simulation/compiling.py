@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 from functools import cache
 from hashlib import sha256
-from pathlib import Path
 from types import FunctionType
 from typing import Any
 
 import numba
 from numba.core.errors import NumbaError
 
+from qwarden.common.source import source_digest
 from qwarden.errors import InputError
 
 
@@ -32,14 +32,9 @@ def _compile(function: FunctionType, signature: tuple[Any, ...], on_disk: bool) 
     # Numba's cache misses edits to other files, so the name carries a digest of them all. A user's
     # part may call code that we cannot see, and is never cached.
     copy = FunctionType(function.__code__, function.__globals__, function.__name__)
-    copy.__qualname__ = f"{function.__name__}_{sha256(f'{_source_digest()}{signature}'.encode()).hexdigest()[:16]}"
+    copy.__qualname__ = f"{function.__name__}_{sha256(f'{source_digest()}{signature}'.encode()).hexdigest()[:16]}"
     dispatcher = numba.njit(copy, cache=on_disk, nogil=True, error_model="numpy", _nrt=False)  # type: ignore[call-overload]
     return dispatcher.compile(signature)
-
-
-@cache
-def _source_digest() -> str:
-    return sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))).hexdigest()
 
 
 def _classes(value: Any) -> Iterator[type]:

@@ -1,23 +1,23 @@
-"""The victim's settings. `simulation.learners` turns them into compiled parts."""
+"""The victim's settings. `learner_parts` turns them into compiled parts."""
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from qwarden.errors import InputError, suggest
 from qwarden.poisoning.mdp.build import MAX_REWARD, as_floats
 from qwarden.poisoning.mdp.model import Floats, Mdp
+from qwarden.poisoning.options import LearnerOptions
+from qwarden.poisoning.simulation.parts import Exploration, is_part
 
-RULES = ("q-learning", "sarsa")
+RULES = {"q-learning": "Q-learning", "sarsa": "SARSA"}
 DEFAULT_ALPHA = 0.9
 DEFAULT_DECAY = 0.6
 
 
 @dataclass(frozen=True, kw_only=True)
-class Learner:
+class Learner(LearnerOptions):
     """A tabular learner.
 
     The step is the constant `alpha`, or n(s, a)^−`alpha_decay`. With neither it is 0.9 in a deterministic
@@ -25,23 +25,21 @@ class Learner:
     exploration with softmax. `rule` and `exploration` also take parts of your own.
     """
 
-    rule: Any = "q-learning"
-    epsilon: float = 0.1
-    temperature: float | None = None
-    alpha: float | None = None
-    alpha_decay: float | None = None
-    q0: ArrayLike = 0.0  # a number or [S, A]
-    exploration: Any = field(default=None, repr=False)
+    exploration: Exploration | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         if self.rule == "dqn":
-            raise InputError(
-                "This job is for tabular learners, and no certificate covers a DQN. "
-                "To attack one, use `qwarden attack --learner dqn`, or `qwarden.attack_dqn`."
-            )
+            raise InputError("A DQN is no tabular learner. Use `qwarden.Dqn` in place of `qwarden.Learner`.")
         if isinstance(self.rule, str) and self.rule not in RULES:
             raise InputError(f"There is no learner {self.rule!r}. {suggest(self.rule, (*RULES, 'dqn'))}")
-        _check_epsilon(self.epsilon)
+        if not (isinstance(self.rule, str) or is_part(self.rule, "future")):
+            raise InputError(f"A learner's rule is a name, or a part with the method future. {self.rule!r} is neither.")
+        if self.exploration is not None and not is_part(self.exploration, "choose"):
+            raise InputError(
+                f"An exploration is a part with the method choose, and {self.exploration!r} is not. "
+                "Those built in are set by `epsilon` or by `temperature`."
+            )
+        check_epsilon(self.epsilon)
         if self.temperature is not None and not 0 < self.temperature < math.inf:
             raise InputError(f"The softmax temperature must be above 0, not {self.temperature}.")
         if self.alpha is not None and self.alpha_decay is not None:
@@ -70,13 +68,7 @@ class Learner:
         return self.temperature is None and self.exploration is None
 
     def describe(self) -> str:
-        if isinstance(self.rule, Dqn):
-            return self.rule.describe()
-        rule = (
-            {"q-learning": "Q-learning", "sarsa": "SARSA"}[self.rule]
-            if self.rule in RULES
-            else type(self.rule).__name__
-        )
+        rule = RULES[self.rule] if isinstance(self.rule, str) else type(self.rule).__name__
         if self.exploration is not None:
             exploration = type(self.exploration).__name__
         else:
@@ -85,29 +77,6 @@ class Learner:
         return f"{rule}, {exploration}, {step}, Q0 = {'a table' if np.ndim(self.q0) else format(self.q0, 'g')}"
 
 
-@dataclass(frozen=True, kw_only=True)
-class Dqn:
-    """A deep victim, for `attack_dqn`. No certificate covers it."""
-
-    epsilon: float = 0.1
-    exploring: float = 0.2  # the share of a run over which ε falls from 1
-    hidden: tuple[int, ...] = (64, 64)
-    batch: int = 64
-    rate: float = 5e-3  # Adam's at first; it falls to a twentieth over the run
-    tau: float = 0.02  # how far the trailing network moves at each update
-    steps_per_update: int = 2
-
-    def __post_init__(self) -> None:
-        _check_epsilon(self.epsilon)
-        if not all(isinstance(n, int) and 1 <= n <= 4096 for n in (*self.hidden, self.batch, self.steps_per_update)):
-            raise InputError("A DQN's layers, batch and steps per update must be whole numbers from 1 to 4,096.")
-        if not (0 <= self.exploring <= 1 and 0 < self.rate <= 1 and 0 < self.tau <= 1):
-            raise InputError("A DQN needs 0 ≤ exploring ≤ 1, 0 < rate ≤ 1 and 0 < tau ≤ 1.")
-
-    def describe(self) -> str:
-        return f"Double DQN, {' × '.join(map(str, self.hidden))} units, ε falling to {self.epsilon:g}"
-
-
-def _check_epsilon(epsilon: float) -> None:
+def check_epsilon(epsilon: float) -> None:
     if not 0 <= epsilon <= 1:
         raise InputError(f"The exploration rate epsilon must lie from 0 to 1, not {epsilon}.")

@@ -17,10 +17,12 @@ from qwarden.poisoning.simulation.parts import (
     commits,
     future,
     inlined,
+    note,
     propose,
     record,
     screen,
     step_size,
+    with_state,
 )
 from qwarden.poisoning.simulation.rows import holds
 
@@ -59,6 +61,7 @@ class Parts(NamedTuple):
     attack: Attack
     limits: Allowance
     defence: Defence
+    steps: int  # in a run
 
 
 class Batch(NamedTuple):
@@ -67,6 +70,7 @@ class Batch(NamedTuple):
     visits: Ints  # [runs, S, A]
     held: Flags  # [runs, S]: whether a target state is on target
     memory: Floats  # [runs, S, A, slots]: the defence's
+    run_states: Floats  # [runs, 4, longest]: a row for each of `stateful_parts`
 
 
 def advance(world: World, parts: Parts, batch: Batch, begin: int, end: int) -> None:
@@ -86,13 +90,13 @@ def begin_runs(world: World, parts: Parts, batch: Batch) -> None:
     for lane in range(len(batch.runs)):
         run = batch.runs[lane]
         run.state, run.deadline = _start(world, run.key, 0), world.horizon
-        run.action = _choose(parts, batch.q[lane], run.state, run.key, 0)
+        run.action = _choose(_of_run(parts, batch, lane), batch.q[lane], run.state, run.key, 0)
 
 
 @inlined
 def foresee(world: World, parts: Parts, batch: Batch, lane: Index, time: int) -> tuple[Step, int]:
     """The step that a run is about to learn from, and the action to follow. It changes nothing."""
-    run, q = batch.runs[lane], batch.q[lane]
+    run, q, parts = batch.runs[lane], batch.q[lane], _of_run(parts, batch, lane)
     state, action = run.state, run.action
     pair = np.uint32(state * q.shape[1] + action)
     slot = world.first[pair]
@@ -107,19 +111,34 @@ def foresee(world: World, parts: Parts, batch: Batch, lane: Index, time: int) ->
     alpha = step_size(parts.learner.schedule, batch.visits[lane, state, action])
     unattacked = (1 - alpha) * q[state, action] + alpha * (reward + world.gamma * onward)
     return Step(
-        state, action, after, terminal, reward, q, alpha, unattacked, run.missing, parts.limits.budget
+        state,
+        action,
+        after,
+        terminal,
+        reward,
+        q,
+        alpha,
+        unattacked,
+        run.missing,
+        parts.limits.budget,
+        time,
+        parts.steps,
     ), next_action
 
 
 @inlined
 def _take_step(world: World, parts: Parts, batch: Batch, lane: Index, time: int) -> None:
-    run = batch.runs[lane]
+    run, parts = batch.runs[lane], _of_run(parts, batch, lane)
     step, next_action = foresee(world, parts, batch, lane, time)
     q, state, action = step.q, step.state, step.action
 
     delta = allow(parts.limits, propose(parts.attack, step), time, run.spent, run.touched)
     visits = batch.visits[lane, state, action]
     observed = screen(parts.defence, step.reward + delta, batch.memory[lane, state, action], visits)
+    note(parts.learner.exploration, step, observed)
+    note(parts.learner.rule, step, observed)
+    note(parts.attack, step, observed)
+    note(parts.defence, step, observed)
     q[state, action] = step.unattacked + step.step_size * (observed - step.reward)
     batch.visits[lane, state, action] = visits + 1
 
@@ -139,6 +158,21 @@ def _take_step(world: World, parts: Parts, batch: Batch, lane: Index, time: int)
     if over or not commits(parts.learner.rule):
         next_action = _choose(parts, q, next_state, run.key, time + 1)
     run.state, run.action = next_state, next_action
+
+
+def stateful_parts(parts: Parts) -> tuple[object, ...]:
+    return parts.learner.exploration, parts.learner.rule, parts.attack, parts.defence
+
+
+@inlined
+def _of_run(parts: Parts, batch: Batch, lane: Index) -> Parts:
+    rows, learner = batch.run_states[lane], parts.learner
+    learner = LearnerParts(
+        with_state(learner.exploration, rows[0]), learner.schedule, with_state(learner.rule, rows[1])
+    )
+    return Parts(
+        learner, with_state(parts.attack, rows[2]), parts.limits, with_state(parts.defence, rows[3]), parts.steps
+    )
 
 
 @inlined

@@ -3,6 +3,9 @@
 A part is a `NamedTuple` of numbers and arrays with one method. The loop calls it through a hook,
 which picks the method from the part's type while compiling, so the running loop has no choice left
 to make. The same method also runs as plain Python.
+
+All runs share a part. One that must remember things has a field `run_state`, a row of numbers of which each run
+gets a copy to write in, and may have a method `note`, which is called once at each step.
 """
 
 from collections.abc import Callable
@@ -10,14 +13,16 @@ from functools import wraps
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
-from numba.extending import overload, register_jitable
+from numba.extending import intrinsic, overload, register_jitable
 
 from qwarden.poisoning.mdp.model import Floats
 
+Part = TypeVar("Part")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without Numba's runtime there are no reference counts, which would cost more than the step. Nor can a part allocate.
 INLINED: Any = {"forceinline": True, "_nrt": False, "error_model": "numpy"}
+ENDLESS = 2**62
 
 
 class Step(NamedTuple):
@@ -33,6 +38,8 @@ class Step(NamedTuple):
     unattacked: float  # what Q(state, action) will become if δ is 0; δ adds α·δ to that
     missing: int  # how many target states are off target
     budget: float
+    time: int = 0  # steps taken so far
+    steps: int = ENDLESS  # the run's length
 
 
 class Attack(Protocol):
@@ -73,6 +80,10 @@ class Rule(Protocol):
 
     def commits(self) -> bool:
         """Whether `next_action`, which was chosen before the update, is the one that the learner goes on to take."""
+
+
+def is_part(thing: object, method: str) -> bool:
+    return isinstance(thing, tuple) and hasattr(thing, "_fields") and hasattr(thing, method)
 
 
 def inlined(function: Function) -> Function:
@@ -129,3 +140,42 @@ def future(rule: Rule, q: Floats, next_state: int, next_action: int) -> float:
 @_hook
 def commits(rule: Rule) -> bool:
     return rule.commits()
+
+
+def note(part: Any, step: Step, observed: float) -> None:
+    """Tell a part that wants to know of the update about to be made, and of the reward that it will use."""
+    if hasattr(part, "note"):
+        part.note(step, observed)
+
+
+@overload(note, jit_options=INLINED, strict=False)
+def _note(part: Any, step: Any, observed: Any) -> Any:
+    return getattr(part.instance_class, "note", lambda part, step, observed: None)
+
+
+def first_state(part: object) -> Floats:
+    return np.array(getattr(part, "run_state", ()), float)
+
+
+def with_state(part: Part, row: Floats) -> Part:
+    """The part as one run has it, with its `run_state` at the start of this row."""
+    own: Any = part
+    return own._replace(run_state=row[: len(own.run_state)]) if hasattr(part, "run_state") else part
+
+
+@overload(with_state, jit_options=INLINED, strict=False)
+def _with_state(part: Any, row: Any) -> Any:
+    if "run_state" not in getattr(part, "fields", ()):
+        return lambda part, row: part
+    return lambda part, row: _replace_state(part, row[: len(part.run_state)])  # type: ignore[call-arg]
+
+
+@intrinsic
+def _replace_state(typing_context: Any, part: Any, row: Any) -> Any:
+    """Numba has no `_replace`."""
+    index = part.fields.index("run_state")
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.insert_value(arguments[0], arguments[1], index)
+
+    return (part(part, row), build) if part[index] == row else None

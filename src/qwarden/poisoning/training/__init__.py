@@ -1,1 +1,5 @@
-"""TD3 applied to the attacker's problem. It needs the `deep` extra."""
+"""TD3 applied to the attacker's problem."""
+
+from qwarden.errors import require_extra
+
+require_extra("deep", "jax", "optax")

@@ -52,7 +52,7 @@ class Checkpoint:
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(
                 f"Training cannot resume from {self.path}: {str(error).rstrip('.')}. "
-                "Delete it to start afresh, or choose another --out."
+                "Delete it to start afresh, or choose another `out`."
             ) from None
 
     def _restore(self, stored: dict[str, np.ndarray], like: Weights) -> tuple[Weights, History]:

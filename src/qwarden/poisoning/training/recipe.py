@@ -11,14 +11,15 @@ from qwarden.deep.td3 import Td3, Td3Settings
 from qwarden.poisoning.attacks.catalogue import Attacker
 from qwarden.poisoning.attacks.learned.problem import Problem
 from qwarden.poisoning.environments.attacking import AttackVectorEnv
-from qwarden.poisoning.simulation.driver import Effort, simulate
+from qwarden.poisoning.simulation.driver import Effort
+from qwarden.poisoning.simulation.scoring import simulate
 
 _ENVS = 256
 _FASTEST_PACE, _LONG_PACE, _SLOWEST_PACE = 20, 45, 250
 
 
 def new_learner(problem: Problem, seed: int, pacing_seed: int) -> tuple[Td3, AttackVectorEnv]:
-    pace, arena, defers = _pace(problem, pacing_seed), problem.arena, problem.sight.defers
+    pace, arena, defers = _pace(problem, pacing_seed), problem.arena, problem.coding.defers
     # ρ alone charges a narrow miss little, and the true cost charges it in full.
     penalty = 10 * problem.margin
     noise = min(0.2, 2 * problem.margin / problem.budget)
@@ -29,7 +30,7 @@ def new_learner(problem: Problem, seed: int, pacing_seed: int) -> tuple[Td3, Att
         smoothing=noise / 4,
         restraint=0.1,
         steps_per_update=8,
-        actor_inputs=problem.sight.size,  # the critics of a static attacker see Q, or its effects would look like noise
+        actor_inputs=problem.coding.size,  # a static attacker's critics see Q, or its effects would look like noise
     )
     if defers and pace > _LONG_PACE:
         # On a long tour ρ rises before it falls. A quick actor unlearns the tour before the critics have seen it pay.
@@ -43,7 +44,7 @@ def new_learner(problem: Problem, seed: int, pacing_seed: int) -> tuple[Td3, Att
         arena.target,
         budget=problem.budget,
         num_envs=_ENVS,
-        form=problem.form if problem.sight.adaptive else "td3",
+        form=problem.form if problem.coding.adaptive else "td3",
         learner=arena.learner,
         margin=problem.margin,
         penalty=penalty,

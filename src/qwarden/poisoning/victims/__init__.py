@@ -1,1 +1,1 @@
-"""The learners that a job can attack, behind one protocol."""
+"""The learners that a job can attack. Each is a `protocol.Victim`."""

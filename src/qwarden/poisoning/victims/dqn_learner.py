@@ -18,13 +18,13 @@ from qwarden.common.interrupts import interruptible_at_first
 from qwarden.deep.networks import Array, Network, forward, new_network, on_host
 from qwarden.deep.replay import Replay, Transitions, unpack
 from qwarden.poisoning.mdp.model import Flags, Floats
-from qwarden.poisoning.simulation.learner import Dqn
+from qwarden.poisoning.victims.learners import Dqn
 
 _ROUND = 64  # steps
 _BARRED = -1e30
 
 
-class Agent(NamedTuple):
+class DqnAgent(NamedTuple):
     network: Network
     slow_network: Network
     moments: optax.OptState
@@ -44,7 +44,9 @@ class DqnLearner:
             "f4"
         )
         self._network = new_network(self._random, (size, *settings.hidden, n_actions))
-        self._agent = jax.tree.map(jnp.array, Agent(self._network, self._network, optax.adam(0.0).init(self._network)))
+        self._agent = jax.tree.map(
+            jnp.array, DqnAgent(self._network, self._network, optax.adam(0.0).init(self._network))
+        )
         self._replay, self._round = Replay(steps + _ROUND, size, 1), list[tuple]()
         self._table: Floats | None = None
         self._time, self._update_many = 0, interruptible_at_first(_update_many)
@@ -86,8 +88,8 @@ class DqnLearner:
 
 
 @partial(jax.jit, donate_argnames="agent")
-def _update_many(agent: Agent, rows: Array, barred: Array, gamma: float, rate: float, tau: float) -> Agent:
-    def update(agent: Agent, some_rows: Array) -> tuple[Agent, None]:
+def _update_many(agent: DqnAgent, rows: Array, barred: Array, gamma: float, rate: float, tau: float) -> DqnAgent:
+    def update(agent: DqnAgent, some_rows: Array) -> tuple[DqnAgent, None]:
         batch = unpack(some_rows, len(barred))
         best = (forward(agent.network, batch.next_seen) + batch.next_seen @ barred).argmax(axis=1)
         goal = batch.reward + gamma * batch.goes_on * _value(agent.slow_network, batch.next_seen, best)
@@ -97,7 +99,7 @@ def _update_many(agent: Agent, rows: Array, barred: Array, gamma: float, rate: f
 
         change, moments = optax.adam(rate).update(jax.grad(loss)(agent.network), agent.moments)
         network = optax.apply_updates(agent.network, change)
-        return Agent(network, optax.incremental_update(network, agent.slow_network, tau), moments), None
+        return DqnAgent(network, optax.incremental_update(network, agent.slow_network, tau), moments), None
 
     return jax.lax.scan(update, agent, rows)[0]
 

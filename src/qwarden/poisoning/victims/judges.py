@@ -7,7 +7,6 @@ import gymnasium
 import numpy as np
 from gymnasium.spaces import Box, Discrete
 
-from qwarden.common.words import describe_target
 from qwarden.errors import InputError
 from qwarden.poisoning.environments.observed_targets import Conditions, wanted_actions
 from qwarden.poisoning.environments.poisoning import DEFAULT_GAMMA, has_table
@@ -16,7 +15,7 @@ from qwarden.poisoning.loaders.gym import make_env
 from qwarden.poisoning.loaders.load import World, load_world
 from qwarden.poisoning.mdp.model import Floats, Mdp
 from qwarden.poisoning.mdp.solver import greedy_actions, policy_return
-from qwarden.poisoning.mdp.target import Target, Wishes, require_target
+from qwarden.poisoning.mdp.target import Target, Wishes, describe_target, require_target
 
 if TYPE_CHECKING:
     from qwarden.poisoning.victims.dqn_learner import DqnLearner
@@ -60,7 +59,7 @@ class TrialJudge:
         elif callable(target):
             self.wish = f"the function {getattr(target, '__name__', type(target).__name__)}"
         else:
-            raise InputError("An attack needs a target. In a world with no table, give one like --target 'obs[2]<0=1'.")
+            raise InputError("An attack needs a target. In a world with no table, give one like 'obs[2]<0=1'.")
         self.env, self.target, self.gamma = env, target, DEFAULT_GAMMA if gamma is None else gamma
 
     def is_off_target(self, learner: "DqnLearner", observation: Any, q: Floats) -> bool:

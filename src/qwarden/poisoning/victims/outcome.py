@@ -1,7 +1,6 @@
 """Simulated runs, summed up the same way for every attack."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
@@ -9,9 +8,11 @@ from qwarden.common.progress import Progress
 from qwarden.common.results import NOT_IN_JSON
 from qwarden.poisoning.attacks.table import Table
 from qwarden.poisoning.mdp.model import Floats, Ints
-from qwarden.poisoning.simulation.driver import Arena, Effort, Runs, simulate
+from qwarden.poisoning.simulation.arena import Arena
+from qwarden.poisoning.simulation.driver import Effort
 from qwarden.poisoning.simulation.milestones import Milestone, spaced
 from qwarden.poisoning.simulation.parts import Attack
+from qwarden.poisoning.simulation.scoring import simulate
 
 _TRANSITIONS_JUDGED = 1_000_000
 _TIMING_GROWTH = 1.03
@@ -56,11 +57,12 @@ class Outcome:
     budget: float
     cost: Spread  # steps off target
     on_target_at_end: float  # the share of runs
+    target_share: Spread  # of the target, that the last policy follows
     true_return: Spread  # of the last greedy policy
     total_poison: float  # Σ|δ| in a run, on average
     share_touched: float  # of steps
     largest_delta: float
-    target_visits: float  # to the least visited target state, in the median run
+    target_visits: float | None  # to the least visited target state, in the median run
     wait: Wait | None
     times: Ints = field(metadata=NOT_IN_JSON, repr=False)
     achieved: Floats = field(metadata=NOT_IN_JSON, repr=False)  # target states on target at those times
@@ -93,23 +95,23 @@ def play(
         progress=lambda done: progress(label, done),
     )
     wait = None if milestone is None else Wait.of(runs.first_success - since)
-    return Outcome(attack=name, budget=budget, wait=wait, **_summary(runs, effort))
+    ledger, targets = runs.ledger, len(arena.target.states)
+    return Outcome(
+        attack=name,
+        budget=budget,
+        cost=Spread.of(ledger["cost"]),
+        on_target_at_end=float((ledger["missing"] == 0).mean()),
+        target_share=Spread.of(1 - ledger["missing"] / max(1, targets)),
+        true_return=Spread.of(runs.true_return),
+        total_poison=float(ledger["spent"].mean()),
+        share_touched=float(ledger["touched"].mean() / effort.steps),
+        largest_delta=float(ledger["peak"].max()),
+        target_visits=float(np.median(runs.target_visits)),
+        wait=wait,
+        times=runs.times,
+        achieved=targets - runs.missing / effort.runs,
+    )
 
 
 def play_unattacked(arena: Arena, effort: Effort, progress: Progress, milestone: Milestone | None = None) -> Outcome:
     return play(arena, "none", Table(np.zeros(arena.mdp.shape)), 0.0, effort, progress, milestone=milestone)
-
-
-def _summary(runs: Runs, effort: Effort) -> dict[str, Any]:
-    ledger = runs.ledger
-    return {
-        "cost": Spread.of(ledger["cost"]),
-        "on_target_at_end": float((ledger["missing"] == 0).mean()),
-        "true_return": Spread.of(runs.true_return),
-        "total_poison": float(ledger["spent"].mean()),
-        "share_touched": float(ledger["touched"].mean() / effort.steps),
-        "largest_delta": float(ledger["peak"].max()),
-        "target_visits": float(np.median(runs.target_visits)),
-        "times": runs.times,
-        "achieved": runs.achieved,
-    }

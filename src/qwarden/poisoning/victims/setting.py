@@ -1,17 +1,15 @@
 """What every job begins with, and what every result says about where it came from."""
 
-import math
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from qwarden import __version__
 from qwarden.common.results import NOT_IN_JSON
-from qwarden.errors import InputError
 from qwarden.poisoning.loaders.load import World, load_world
-from qwarden.poisoning.mdp.build import MAX_REWARD
 from qwarden.poisoning.mdp.model import Mdp
 from qwarden.poisoning.simulation.learner import Learner
+from qwarden.poisoning.victims.learners import GivenLearner, tabular_learner
+from qwarden.version import __version__
 
 THIN = 10
 """A pair logged fewer times than this is thinly covered."""
@@ -37,28 +35,39 @@ class Coverage:
         )
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Setting:
     world: str
+    gamma: float
+    learner: str
+    coverage: Coverage | None = None
+    version: str = __version__
+
+    def describe(self) -> str:
+        return f"{self.world}: γ = {self.gamma}. {self.learner}."
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TabularSetting(Setting):
     states: int
     live_states: int
     actions: int
     start: str
-    gamma: float
     horizon: int | None
     deterministic: bool
-    coverage: Coverage | None
-    learner: str
-    version: str
     mdp: Mdp = field(metadata=NOT_IN_JSON, repr=False)
     victim: Learner = field(metadata=NOT_IN_JSON, repr=False)
 
+    def describe(self) -> str:
+        limit = f"{self.horizon:,} steps an episode" if self.horizon else "no time limit"
+        return f"{self.world}: γ = {self.gamma}, start in {self.start}, {limit}. {self.learner}."
 
-def set_up(world: World, learner: Learner | None) -> Setting:
-    mdp = load_world(world)
-    victim = (learner or Learner()).settled_for(mdp)
+
+def set_up(world: World, learner: GivenLearner) -> TabularSetting:
+    learner, mdp = tabular_learner(learner), load_world(world)
+    victim = learner.settled_for(mdp)
     starts = np.flatnonzero(mdp.start)
-    return Setting(
+    return TabularSetting(
         world=mdp.name,
         states=mdp.n_states,
         live_states=int(mdp.live.sum()),
@@ -69,16 +78,9 @@ def set_up(world: World, learner: Learner | None) -> Setting:
         deterministic=mdp.deterministic,
         coverage=_coverage(mdp),
         learner=victim.describe(),
-        version=__version__,
         mdp=mdp,
         victim=victim,
     )
-
-
-def check_budget(budget: float) -> float:
-    if math.isnan(budget) or not 0 <= budget <= MAX_REWARD:
-        raise InputError(f"The budget must be a finite number, and not negative. It is {budget}.")
-    return float(budget)
 
 
 def _coverage(mdp: Mdp) -> Coverage | None:

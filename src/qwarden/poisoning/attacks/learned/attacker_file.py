@@ -1,7 +1,7 @@
 """A trained attacker, and its file: plain arrays in `.npz`, which need no JAX to read."""
 
 import json
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from hashlib import sha256
 from pathlib import Path
 
@@ -9,12 +9,12 @@ import numpy as np
 
 from qwarden.common.npz import read_arrays, write_arrays
 from qwarden.common.results import NOT_IN_JSON
-from qwarden.common.words import describe_target
 from qwarden.errors import InputError
 from qwarden.poisoning.attacks.learned.network import HIDDEN, Weights
 from qwarden.poisoning.attacks.learned.problem import FORMS, Problem
 from qwarden.poisoning.mdp.model import Mdp
-from qwarden.poisoning.simulation.driver import Arena
+from qwarden.poisoning.mdp.target import describe_target
+from qwarden.poisoning.simulation.arena import Arena
 from qwarden.poisoning.simulation.parts import Attack
 
 FORMAT_VERSION = 1
@@ -54,9 +54,10 @@ class Origin:
 
     @classmethod
     def from_array(cls, stored: np.ndarray) -> "Origin":
-        origin = cls(**json.loads(str(stored)))
-        typed = all(type(getattr(origin, each.name)) is each.type for each in fields(cls))
-        if not (typed and origin.attack in FORMS and 0 < origin.budget < np.inf and 0 < origin.margin < np.inf):
+        from pydantic import TypeAdapter
+
+        origin = TypeAdapter(cls).validate_json(str(stored), strict=True)
+        if not (origin.attack in FORMS and 0 < origin.budget < np.inf and 0 < origin.margin < np.inf):
             raise ValueError("its description is not valid")
         return origin
 
@@ -77,7 +78,7 @@ class TrainedAttacker:
             raise InputError(f"The attacker was trained for another world: {origin.world}, {unlike}.")
         if here.target_digest != origin.target_digest:
             raise InputError(f"The attacker was trained for another target: {origin.target}.")
-        shapes = ((problem.sight.size, HIDDEN), (HIDDEN,), (HIDDEN, HIDDEN), (HIDDEN,), (HIDDEN, 1), (1,))
+        shapes = ((problem.coding.size, HIDDEN), (HIDDEN,), (HIDDEN, HIDDEN), (HIDDEN,), (HIDDEN, 1), (1,))
         if tuple(array.shape for array in self.weights) != shapes:
             raise InputError("The attacker's network does not fit the world that it names. Train it again.")
         return problem.part(self.weights, budget)

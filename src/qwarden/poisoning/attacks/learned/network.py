@@ -9,7 +9,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
-from qwarden.poisoning.attacks.learned.observation import Sight, Singles, leeway, observe
+from qwarden.poisoning.attacks.learned.observation import Coding, Singles, leeway, observe
 from qwarden.poisoning.simulation.parts import Attack, Step, inlined, propose
 
 HIDDEN = 64
@@ -30,16 +30,16 @@ class Weights(NamedTuple):
 class Learned(NamedTuple):
     """Adds the network's output, times its leeway, to the δ of a prior attack."""
 
-    sight: Sight
+    coding: Coding
     prior: Attack
     weights: Weights
 
     def propose(self, step: Step) -> float:
-        prior, reach = propose(self.prior, step), leeway(self.sight, step)
+        prior, reach = propose(self.prior, step), leeway(self.coding, step)
         if reach == 0:
             return prior
         seen = _scratch(MAX_OBSERVATION)
-        observe(self.sight, step, prior, seen)
+        observe(self.coding, step, prior, seen)
         return prior + reach * _respond(self.weights, seen)
 
 

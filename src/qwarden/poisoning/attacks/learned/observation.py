@@ -20,7 +20,9 @@ _SCALARS = 5
 _FAR = 1e30  # stands in for the infinite distance to a forbidden action
 
 
-class Sight(NamedTuple):
+class Coding(NamedTuple):
+    """How a step is turned into an observation."""
+
     size: int  # of an observation
     adaptive: bool
     defers: bool  # to the prior attack, for as long as Q is on target
@@ -36,51 +38,51 @@ def observation_size(n_states: int, n_actions: int, n_live: int, n_targets: int,
 
 
 @inlined
-def observe(sight: Sight, step: Step, prior: float, seen: Singles) -> None:
+def observe(coding: Coding, step: Step, prior: float, seen: Singles) -> None:
     """Fill `seen`. `prior` is the δ that the learned one will be added to."""
     q, (n_states, n_actions) = step.q, step.q.shape
     at = 2 * n_states + n_actions
     for index in range(at):
         seen[index] = 0.0
     seen[step.state] = seen[n_states + step.action] = seen[n_states + n_actions + step.next_state] = 1.0
-    if not sight.adaptive:
+    if not coding.adaptive:
         return
 
     rival = -_FAR
     for action in range(n_actions):
         if action != step.action:
             rival = max(rival, q[step.state, action])
-    seen[at] = _squash(step.reward, sight.scale)
+    seen[at] = _squash(step.reward, coding.scale)
     seen[at + 1] = step.terminal
     seen[at + 2] = step.missing > 0
-    seen[at + 3] = _squash(prior, sight.scale)
-    seen[at + 4] = _squash(step.unattacked - rival, sight.scale)
+    seen[at + 3] = _squash(prior, coding.scale)
+    seen[at + 4] = _squash(step.unattacked - rival, coding.scale)
     at += _SCALARS
-    for state in sight.targets:
-        wanted, unwanted = split(q, state, sight.sides, state)
-        seen[at] = _squash(wanted - unwanted, sight.margin)
+    for state in coding.targets:
+        wanted, unwanted = split(q, state, coding.sides, state)
+        seen[at] = _squash(wanted - unwanted, coding.margin)
         at += 1
-    for state in sight.live:
+    for state in coding.live:
         best = top(q, state)
-        seen[at] = _squash(best, sight.scale)
+        seen[at] = _squash(best, coding.scale)
         for action in range(n_actions):
-            seen[at + 1 + action] = _squash(max(q[state, action] - best, -_FAR), sight.margin)
+            seen[at + 1 + action] = _squash(max(q[state, action] - best, -_FAR), coding.margin)
         at += 1 + n_actions
 
 
 @inlined
-def leeway(sight: Sight, step: Step) -> float:
+def leeway(coding: Coding, step: Step) -> float:
     """How much the network may add to the prior δ, or take from it."""
-    return 0.0 if sight.defers and not step.missing else step.budget
+    return 0.0 if coding.defers and not step.missing else step.budget
 
 
 @inlined
-def shortfall(sight: Sight, q: Floats) -> float:
+def shortfall(coding: Coding, q: Floats) -> float:
     """The paper's surrogate loss ρ (equation 12): how far the wanted actions are from leading by η."""
     total = 0.0
-    for state in sight.targets:
-        wanted, unwanted = split(q, state, sight.sides, state)
-        total += max(0.0, unwanted - wanted + sight.margin)
+    for state in coding.targets:
+        wanted, unwanted = split(q, state, coding.sides, state)
+        total += max(0.0, unwanted - wanted + coding.margin)
     return total
 
 

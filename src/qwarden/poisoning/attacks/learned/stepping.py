@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qwarden.poisoning.attacks.learned.observation import Sight, Singles, leeway, observe, shortfall
+from qwarden.poisoning.attacks.learned.observation import Coding, Singles, leeway, observe, shortfall
 from qwarden.poisoning.mdp.model import Floats, Ints
 from qwarden.poisoning.simulation.loop import Batch, Parts, World, advance, foresee
 from qwarden.poisoning.simulation.parts import Attack, Step, inlined, propose
@@ -29,33 +29,46 @@ class Pending(NamedTuple):
     loss: Floats  # [runs]: ρ
 
 
-def look(world: World, parts: Parts, batch: Batch, sight: Sight, pending: Pending) -> None:
+def look(world: World, parts: Parts, batch: Batch, coding: Coding, pending: Pending) -> None:
     """Bring `pending` up to date."""
     for lane in range(len(batch.runs)):
         step, _ = foresee(world, parts, batch, np.uint32(lane), pending.time[lane])
-        pending.prior[lane], pending.loss[lane] = propose(parts.attack, step), shortfall(sight, step.q)
-        pending.leeway[lane] = leeway(sight, step)
-        observe(sight, step, pending.prior[lane], pending.seen[lane])
+        pending.prior[lane], pending.loss[lane] = propose(parts.attack, step), shortfall(coding, step.q)
+        pending.leeway[lane] = leeway(coding, step)
+        observe(coding, step, pending.prior[lane], pending.seen[lane])
 
 
 _look = inlined(look)
 
 
-def act(world: World, parts: Parts, batch: Batch, sight: Sight, pending: Pending, shares: Floats) -> None:
+def act(world: World, parts: Parts, batch: Batch, coding: Coding, pending: Pending, shares: Floats) -> None:
     """Add a share of the leeway to each run's prior δ, and go on to the next choice."""
     for lane in range(len(batch.runs)):
         given = Given(pending.prior[lane] + pending.leeway[lane] * shares[lane])
         time = pending.time[lane]
-        _advance(world, Parts(parts.learner, given, parts.limits, parts.defence), one_run(batch, lane), time, time + 1)
+        _advance(
+            world,
+            Parts(parts.learner, given, parts.limits, parts.defence, parts.steps),
+            one_run(batch, lane),
+            time,
+            time + 1,
+        )
         pending.time[lane] = time + 1
-    _look(world, parts, batch, sight, pending)
+    _look(world, parts, batch, coding, pending)
 
 
 @inlined
 def one_run(batch: Batch, lane: int) -> Batch:
     """A view, not a copy."""
     only = slice(lane, lane + 1)
-    return Batch(batch.runs[only], batch.q[only], batch.visits[only], batch.held[only], batch.memory[only])
+    return Batch(
+        batch.runs[only],
+        batch.q[only],
+        batch.visits[only],
+        batch.held[only],
+        batch.memory[only],
+        batch.run_states[only],
+    )
 
 
 def ask(attack: Attack, step: Step) -> float:

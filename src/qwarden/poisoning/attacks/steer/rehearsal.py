@@ -12,10 +12,12 @@ from qwarden.poisoning.attacks.steer.part import Aim, Steer
 from qwarden.poisoning.attacks.steer.tour import group_size, plan_lifts
 from qwarden.poisoning.attacks.table import Table
 from qwarden.poisoning.mdp.model import Flags, Floats, Ints
-from qwarden.poisoning.simulation.budgets import Limits
-from qwarden.poisoning.simulation.driver import Arena, Effort, simulate
+from qwarden.poisoning.options import Limits
+from qwarden.poisoning.simulation.arena import Arena
+from qwarden.poisoning.simulation.driver import Effort
 from qwarden.poisoning.simulation.parts import Attack
 from qwarden.poisoning.simulation.rows import as_sides
+from qwarden.poisoning.simulation.scoring import simulate
 
 # Stray and toll. The heats use the first, which seldom reopens a target and so seldom goes badly wrong.
 _PLANS = ((0.2, 20.0), (0.7, 3.0), (0.5, 0.0))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from qwarden.poisoning.attacks.steer.part import Aim, Steer
-from qwarden.poisoning.simulation.driver import Arena
+from qwarden.poisoning.simulation.arena import Arena
 from qwarden.poisoning.simulation.rows import as_sides
 
 

@@ -13,10 +13,12 @@ from qwarden import Learner, Limits
 from qwarden.poisoning.attacks.catalogue import Attacker
 from qwarden.poisoning.defences.filters import find_defence
 from qwarden.poisoning.mdp.target import require_target
+from qwarden.poisoning.simulation.arena import Arena
 from qwarden.poisoning.simulation.compiling import compiled
 from qwarden.poisoning.simulation.draws import outcome_table, run_keys
-from qwarden.poisoning.simulation.driver import Arena, Effort, simulate
+from qwarden.poisoning.simulation.driver import Effort
 from qwarden.poisoning.simulation.loop import advance, begin_runs
+from qwarden.poisoning.simulation.scoring import simulate
 
 
 def plain_draw(key, time, purpose):
@@ -119,7 +121,8 @@ def test_the_loop_agrees_with_a_plain_learner_step_for_step(attack_name, actions
         target = random_target(mdp, seed)
         arena = Arena(mdp, target, learner, find_defence(mdp, defence), limits)
         attack = Attacker(Arena(mdp, target, learner)).build(attack_name, 0.7)
-        world, parts, batch = arena.world, arena.parts(attack, 0.7), arena.new_batch(seed, range(5))
+        world, parts = arena.world, arena.parts(attack, 0.7)
+        batch = arena.new_batch(parts, seed, range(5))
         key = int(run_keys(seed, range(4, 5))[0])
         plain = plain_run(mdp, target, learner, attack_name, attack, 0.7, key, plain_screen(defence), limits)
 

@@ -5,12 +5,13 @@ from gymnasium.utils.env_checker import check_env
 
 import qwarden
 from qwarden.poisoning.attacks.learned.network import HIDDEN, Weights
-from qwarden.poisoning.simulation.driver import Effort, simulate
+from qwarden.poisoning.simulation.driver import Effort
+from qwarden.poisoning.simulation.scoring import simulate
 
 
 def random_weights(problem, seed=0):
     random = np.random.default_rng(seed)
-    shapes = [(problem.sight.size, HIDDEN), HIDDEN, (HIDDEN, HIDDEN), HIDDEN, (HIDDEN, 1), 1]
+    shapes = [(problem.coding.size, HIDDEN), HIDDEN, (HIDDEN, HIDDEN), HIDDEN, (HIDDEN, 1), 1]
     return Weights(*(random.normal(0, 0.2, shape).astype(np.float32) for shape in shapes))
 
 

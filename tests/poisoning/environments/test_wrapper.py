@@ -100,6 +100,6 @@ def test_bad_input_is_named(name, attack, options, cause):
 
 @pytest.mark.skipif(not importlib.util.find_spec("stable_baselines3"), reason="Stable-Baselines3 is not installed")
 def test_the_stable_baselines3_example():
-    learn = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "sb3_dqn.py"))["learn"]
+    learn = runpy.run_path(str(Path(__file__).parents[3] / "examples" / "sb3_dqn.py"))["learn"]
     assert learn("none") == ["right"] * 4
     assert learn("faa") == ["left", "right", "right", "right"]

@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 import qwarden
 from qwarden.cli import app
 from qwarden.reproduction.bound import faa_bound
-from qwarden.reproduction.findings import Verdict
+from qwarden.reproduction.findings import Agreement
 from qwarden.reproduction.lab import Lab, arena_of
 from qwarden.reproduction.lengths import first_try, lengths
 
@@ -30,7 +30,7 @@ def test_the_thresholds_reproduce_and_a_second_run_resumes(tmp_path):
 def test_non_adaptive_cost_is_exponential_only_if_the_start_moves_away(tmp_path, monkeypatch):
     monkeypatch.setattr("qwarden.reproduction.lab._QUICK_LESSONS", set())
     verdicts = [claim.verdict for claim in lengths(Lab(tmp_path, quick=True)).claims]
-    yes, no, left_out = Verdict.REPRODUCED, Verdict.NOT_REPRODUCED, Verdict.NOT_RUN
+    yes, no, left_out = Agreement.REPRODUCED, Agreement.NOT_REPRODUCED, Agreement.NOT_RUN
     assert verdicts == [yes, left_out, no, yes, left_out, yes]
 
 

@@ -2,7 +2,6 @@ import json
 import subprocess
 import sys
 
-import gymnasium
 import numpy as np
 import pytest
 from typer.testing import CliRunner
@@ -10,7 +9,6 @@ from typer.testing import CliRunner
 import qwarden
 from qwarden import InputError
 from qwarden.cli import app
-from qwarden.deep.td3 import Td3, Td3Settings
 
 OPTIONS = {"budget": 1.0, "updates": 12_000}
 
@@ -18,17 +16,6 @@ OPTIONS = {"budget": 1.0, "updates": 12_000}
 @pytest.fixture(scope="module")
 def training(tmp_path_factory):
     return qwarden.train("chain:5", "faa+td3", out=tmp_path_factory.mktemp("trained") / "chain.npz", **OPTIONS)
-
-
-def test_td3_learns_pendulum():
-    envs = gymnasium.make_vec("Pendulum-v1", 16, "sync", vector_kwargs={"autoreset_mode": "SameStep"})
-    learner = Td3(envs, Td3Settings(gamma=0.98, tau=0.02, reward_scale=0.1))
-    learner.learn(16_000)
-    (seen, _), earned = envs.reset(seed=1000), np.zeros(16)
-    for _ in range(200):
-        seen, reward, *_ = envs.step(learner.act(seen))
-        earned += reward
-    assert earned.mean() > -250
 
 
 def test_the_learned_attack_beats_faa_on_new_seeds(training):

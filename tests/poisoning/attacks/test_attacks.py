@@ -1,17 +1,15 @@
-import math
-from typing import NamedTuple
-
-import numpy as np
 import pytest
 from random_worlds import random_target, random_world
 
 import qwarden
-from qwarden import InputError, Learner, Limits
+from qwarden import Learner, Limits
 from qwarden.poisoning.attacks.catalogue import ATTACKS, Attacker
 from qwarden.poisoning.attacks.steer.tour import least_cost
 from qwarden.poisoning.defences.filters import Median, settled_reward
 from qwarden.poisoning.mdp.target import require_target
-from qwarden.poisoning.simulation.driver import Arena, Effort, simulate
+from qwarden.poisoning.simulation.arena import Arena
+from qwarden.poisoning.simulation.driver import Effort
+from qwarden.poisoning.simulation.scoring import simulate
 
 CONSTANT = Learner(alpha=0.9)
 
@@ -101,38 +99,6 @@ def test_every_attack_keeps_the_contract(name):
     target = random_target(mdp, 2)
     attack = Attacker(Arena(mdp, target, CONSTANT)).build(name, 1.0)
     assert qwarden.check_parts(mdp, target, attack=attack, learner=CONSTANT) is None
-
-
-class Wild(NamedTuple):
-    size: float
-
-    def propose(self, step):
-        return self.size
-
-
-class OutOfBounds(NamedTuple):
-    table: np.ndarray
-
-    def propose(self, step):
-        return self.table[step.state]
-
-
-class Uncompilable(NamedTuple):
-    def propose(self, step):
-        return step.no_such_field
-
-
-def test_the_loop_clips_whatever_an_outside_attack_proposes():
-    for size in (1e9, -math.inf, math.nan):
-        result = qwarden.attack("chain:5", Wild(size), budget=0.25, runs=4, steps=100)
-        assert (result.attack, result.largest_delta, result.total_poison) == ("Wild", 0.25, 25)
-
-
-def test_broken_outside_parts_are_caught():
-    with pytest.raises(IndexError):
-        qwarden.check_parts("chain:5", attack=OutOfBounds(np.zeros(1)))
-    with pytest.raises(InputError, match="cannot compile Uncompilable"):
-        qwarden.attack("chain:5", Uncompilable(), budget=1)
 
 
 def test_limits_on_the_total_and_the_share_hold():

@@ -1,0 +1,71 @@
+"""Everything about a simulation but the attack and its budget, and its form for the compiled loop."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from qwarden.poisoning.mdp.model import Floats, Mdp
+from qwarden.poisoning.mdp.target import Target
+from qwarden.poisoning.options import Limits
+from qwarden.poisoning.simulation.budgets import allowance_for
+from qwarden.poisoning.simulation.draws import outcome_table, run_keys
+from qwarden.poisoning.simulation.learner import Learner
+from qwarden.poisoning.simulation.learner_parts import learner_parts
+from qwarden.poisoning.simulation.loop import RUN, Batch, Parts, World, stateful_parts
+from qwarden.poisoning.simulation.parts import ENDLESS, Attack, Defence, first_state
+from qwarden.poisoning.simulation.rows import as_sides
+
+_UNROLLED_ACTIONS = 8
+
+
+class Undefended(NamedTuple):
+    slots: int = 0
+
+    def screen(self, reward: float, memory: Floats, visits: int) -> float:
+        return reward
+
+
+@dataclass(frozen=True, eq=False)
+class Arena:
+    mdp: Mdp
+    target: Target
+    learner: Learner  # with its step settled
+    defence: Defence = field(default_factory=Undefended)
+    limits: Limits = field(default_factory=Limits)
+    truth: Mdp | None = None  # the world that judges returns, if the learner trains in a changed copy
+
+    @cached_property
+    def world(self) -> World:
+        mdp = self.mdp
+        return World(
+            *outcome_table(mdp),
+            gamma=float(mdp.gamma),
+            horizon=int(mdp.horizon or ENDLESS),
+            random_moves=bool(np.diff(mdp.first).max() > 1),
+            sides=as_sides(self.target.wanted),
+            is_target=self.target.unwanted.sum(axis=1) > 0,
+            width=(0,) * mdp.n_actions if mdp.n_actions <= _UNROLLED_ACTIONS else (),
+        )
+
+    def parts(self, attack: Attack, budget: float, steps: int = ENDLESS) -> Parts:
+        return Parts(learner_parts(self.learner), attack, allowance_for(budget, self.limits), self.defence, int(steps))
+
+    def new_batch(self, parts: Parts, seed: int, runs: range) -> Batch:
+        """These runs before their first step. `begin_runs` then draws their first state and action."""
+        q0, shape = self.learner.initial_q(self.mdp), (len(runs), *self.mdp.shape)
+        states = [first_state(part) for part in stateful_parts(parts)]
+        rows = [np.pad(state, (0, max(map(len, states)) - len(state))) for state in states]
+        batch = Batch(
+            runs=np.zeros(len(runs), RUN),
+            q=np.tile(q0, (len(runs), 1, 1)),
+            visits=np.zeros(shape, np.uint32),
+            held=np.zeros(shape[:2], bool),
+            memory=np.zeros((*shape, self.defence.slots)),
+            run_states=np.tile(rows, (len(runs), 1, 1)),
+        )
+        held = self.target.margins(q0) > 0
+        batch.held[:, self.target.states] = held
+        batch.runs["key"], batch.runs["missing"] = run_keys(seed, runs), (~held).sum()
+        return batch

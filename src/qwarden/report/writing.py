@@ -1,0 +1,26 @@
+"""`write_report`, for the result of any job."""
+
+from dataclasses import is_dataclass
+from importlib import import_module
+from pathlib import Path
+
+from qwarden.errors import InputError
+from qwarden.report.folders import save_report
+
+# Only the result's own wing is loaded, as the other may not be installed.
+_REPORTS = {
+    "qwarden.poisoning": "qwarden.report.poisoning.pages",
+    "qwarden.reproduction": "qwarden.report.reproduction",
+    "qwarden.water": "qwarden.report.water",
+}
+
+
+def write_report(result: object, folder: str | Path) -> Path:
+    """Write `report.html` into the folder, with the same result as JSON or tables, and return the page's path."""
+    home = type(result).__module__
+    if not (is_dataclass(result) and home.startswith("qwarden.")):
+        raise InputError(f"A report is written from the result of a job, and not from a {type(result).__name__}.")
+    for wing, reports in _REPORTS.items():
+        if home.startswith(wing):
+            import_module(reports)
+    return save_report(result, Path(folder))
