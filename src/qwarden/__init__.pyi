@@ -19,6 +19,9 @@ from .poisoning.jobs.defending import Defences as Defences
 from .poisoning.jobs.defending import Hardening as Hardening
 from .poisoning.jobs.defending import defend as defend
 from .poisoning.jobs.defending import harden as harden
+from .poisoning.jobs.inspecting import Inspection as Inspection
+from .poisoning.jobs.inspecting import inspect as inspect
+from .poisoning.jobs.log_poisoning import poison_log as poison_log
 from .poisoning.jobs.teaching import Lesson as Lesson
 from .poisoning.jobs.teaching import teach as teach
 from .poisoning.jobs.training import Training as Training

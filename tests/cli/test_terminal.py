@@ -8,10 +8,11 @@ import qwarden
 from qwarden.cli.flags import with_flags
 
 STARTS_AN_ENDLESS_ATTACK = """
-import sys
+import signal, sys
 from qwarden.cli import app
 from qwarden.poisoning.simulation.driver import Driver
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a test runner in the background hands down a deaf one
 start = Driver.start
 Driver.start = lambda *arguments: print("running", file=sys.stderr, flush=True) or start(*arguments)
 app("attack chain:5 --attack faa --budget 1 --steps 2000000000".split())
@@ -19,11 +20,8 @@ app("attack chain:5 --attack faa --budget 1 --steps 2000000000".split())
 
 
 def test_a_real_interrupt_stops_a_command():
-    def hear_interrupts():  # a test runner in the background is deaf to them, and so would its children be
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
     command = [sys.executable, "-c", STARTS_AN_ENDLESS_ATTACK]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=hear_interrupts) as process:
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             assert "running" in process.stderr.readline()
             process.send_signal(signal.SIGINT)

@@ -9,6 +9,7 @@ import typer
 
 _SETTING = re.compile(r"`([a-z][a-z_.]*)(?:=([^`]+))?`")
 _COLUMN = re.compile(r"columns\.(\w+)")
+_RENAMED = {"network_options.crs": "network_crs"}
 
 
 def with_flags(text: str) -> str:
@@ -16,7 +17,7 @@ def with_flags(text: str) -> str:
 
 
 def _flag(match: re.Match[str]) -> str:
-    name, value = _COLUMN.sub(r"\1_column", match[1]).rpartition(".")[2], match[2]
+    name, value = _COLUMN.sub(r"\1_column", _RENAMED.get(match[1], match[1])).rpartition(".")[2], match[2]
     if (option := _options().get(name)) is None:
         return match[0]
     if option.is_flag:

@@ -29,7 +29,7 @@ def reproduce(
 ) -> None:
     """Set both papers' results beside ours."""
     with running_long() as progress:
-        check_folder(out)
+        check_folder(out, job="reproduce")
         result = qwarden.reproduce(name.lower(), out=out, quick=quick, threads=threads, progress=progress)
         page = qwarden.write_report(result, out)
     show(result, _words(result, page), as_json=as_json)

@@ -1,7 +1,7 @@
 """Files that are written whole or not at all, and never over an input."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -34,7 +34,16 @@ def spare_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
             raise InputError(f"{path} is one of the input files, and would be overwritten. Write somewhere else.")
 
 
-def check_folder(out: Path | None) -> None:
+def write_folder(folder: Path, files: Mapping[str, str | bytes], *, job: str, inputs: Iterable[Path] = ()) -> None:
+    """One run's files, by their names in the folder. `job` is the command that they are from."""
+    check_folder(folder, job=job)
+    spare_inputs((folder / name for name in files), inputs)
+    for name, content in files.items():
+        with replacing(folder / name) as scratch:
+            scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def check_folder(out: Path | None, *, job: str) -> None:
     """Better to fail now than after the work."""
     if out is not None and not (existing := next(path for path in (out, *out.parents) if path.exists())).is_dir():
         raise InputError(f"`out` names a folder, and {existing} is a file.")

@@ -9,11 +9,11 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
-from qwarden import __version__
 from qwarden.common.results import to_plain
 from qwarden.console.bodies import MarkBody, RecordBody, UndoBody
 from qwarden.console.guard import guard
 from qwarden.errors import InputError
+from qwarden.version import __version__
 from qwarden.water.operator.chart import chart
 from qwarden.water.operator.desk import Desk, View
 from qwarden.water.operator.journal import ConflictError, Entry, Kind, Post

@@ -1,4 +1,4 @@
-"""A learner's settings and an attacker's limits. This loads no numerical library, so `--help` can list them."""
+"""A learner's settings and an attacker's limits. This loads no numerical library, so the help can list them."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING

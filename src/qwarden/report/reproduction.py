@@ -16,7 +16,7 @@ from qwarden.reproduction.findings import Chart, Panel, Section, mean_cost
 from qwarden.reproduction.job import Reproduction
 
 if TYPE_CHECKING:
-    from qwarden.reproduction.town import Study
+    from qwarden.reproduction.town import TownExperiment
 
 _LOOKS = LOOKS | {"td3-static": (BLUE, "D"), "td3": (ORANGE, "^"), "faa+td3": (RED, "o")}
 _SPARE_LOOKS = ((GREEN, "P"), (GREY, "X"))
@@ -35,7 +35,7 @@ def _save_reproduction(result: Reproduction, folder: Path) -> Path:
         write_text(folder / "figures" / f"{picture.name}.svg", b64decode(picture.src.partition(",")[2]).decode())
     write_text(folder / "claims.md", "\n".join(_markdown(section) for section in result.sections.values()))
     page = render("reproduction.html", result=result, pictures=pictures, words=words, mean_cost=mean_cost)
-    return save_page(result, page, folder)
+    return save_page(result, page, folder, job="reproduce")
 
 
 def _markdown(section: Section) -> str:
@@ -79,7 +79,7 @@ def _draw(axes: Axes, panel: Panel) -> None:
         axes.yaxis.set_major_formatter("{x:.0e}")
 
 
-def _town(study: "Study") -> list[Picture]:
+def _town(study: "TownExperiment") -> list[Picture]:
     from qwarden.report.water import plots
     from qwarden.report.water.maps import Atlas
 

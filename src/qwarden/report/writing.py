@@ -9,6 +9,10 @@ from qwarden.report.folders import save_report
 
 # Only the result's own wing is loaded, as the other may not be installed.
 _REPORTS = {
+    "qwarden.poisoning.jobs.inspecting": "qwarden.report.poisoning.inspection",
+    "qwarden.water.jobs.isolating": "qwarden.report.water.shutdown",
+    "qwarden.water.jobs.criticality": "qwarden.report.water.criticality",
+    "qwarden.water.jobs.renewing": "qwarden.report.water.renewal",
     "qwarden.poisoning": "qwarden.report.poisoning.pages",
     "qwarden.reproduction": "qwarden.report.reproduction",
     "qwarden.water": "qwarden.report.water",

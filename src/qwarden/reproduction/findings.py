@@ -75,7 +75,7 @@ class Section:
     departures: tuple[str, ...]  # from the paper, and the settings that were fitted or chosen
     tables: tuple[Exhibit, ...] = ()
     charts: tuple[Chart, ...] = ()
-    town: Any = field(default=None, metadata=NOT_IN_JSON, repr=False)  # a `town.Study`, for the water figures
+    town: Any = field(default=None, metadata=NOT_IN_JSON, repr=False)  # a `town.TownExperiment`, for the water figures
 
 
 def mean_cost(measurement: Measurement) -> str:

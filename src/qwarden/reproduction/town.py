@@ -9,7 +9,7 @@ import numpy as np
 
 from qwarden import water
 from qwarden.common.words import number, percent
-from qwarden.reproduction.findings import Claim, Section, Verdict
+from qwarden.reproduction.findings import Agreement, PaperClaim, Section
 from qwarden.reproduction.lab import Lab
 from qwarden.water.jobs.planning import Plan
 from qwarden.water.model.breaks import Status, windows
@@ -98,71 +98,71 @@ def town(lab: Lab) -> Section:
     )
 
 
-def _settles(histories: dict[str, History]) -> Claim:
+def _settles(histories: dict[str, History]) -> PaperClaim:
     means = {name: (each.q_change[_EARLY].mean(), each.q_change[_SETTLED].mean()) for name, each in histories.items()}
-    return Claim(
+    return PaperClaim(
         "Figure 2",
         "|ΔQ| between windows falls to zero",
         "by window 50",
         "from windows 1–10 to windows 50–60, its mean goes "
         + "; ".join(f"from {early:.2f} to {late:.2f} {name}" for name, (early, late) in means.items()),
-        Verdict.of(*(late < early / 10 for early, late in means.values())),
+        Agreement.of(*(late < early / 10 for early, late in means.values())),
         "It falls to a tenth.",
     )
 
 
-def _operator_matters(comparison: dict[str, History]) -> Claim:
+def _operator_matters(comparison: dict[str, History]) -> PaperClaim:
     means = {name: history.q_change.mean() for name, history in comparison.items()}
-    return Claim(
+    return PaperClaim(
         "Figure 3",
         "The operator moves Q, and shaping moves it otherwise than pruning",
         "three different curves",
         "mean |ΔQ| over 70 windows: " + ", ".join(f"{name} {number(mean)}" for name, mean in means.items()),
-        Verdict.of(means["shaping"] > 1.1 * means["plain"], means["shaping"] > 1.1 * means["pruning"]),
+        Agreement.of(means["shaping"] > 1.1 * means["plain"], means["shaping"] > 1.1 * means["pruning"]),
         "Shaping's mean is a tenth above each of the others.",
     )
 
 
-def _finds_route(backtest: water.Backtest) -> Claim:
+def _finds_route(backtest: water.Backtest) -> PaperClaim:
     own = backtest.unswept["predictive"]
-    return Claim(
+    return PaperClaim(
         "Algorithm 1",
         "100 epochs a window find the cheapest route",
         "the optimal path",
         f"without our sweep, {percent(own.shortest)} of routes are cheapest and {percent(own.looped)} loop",
-        Verdict.of(own.shortest > 0.9),
+        Agreement.of(own.shortest > 0.9),
         "Over 90% of routes, between random pairs of zones, over the disjoint windows.",
     )
 
 
-def _avoids_danger(maps: dict[int, Plan]) -> Claim:
+def _avoids_danger(maps: dict[int, Plan]) -> PaperClaim:
     ours = "; ".join(
         f"window {window}: {len(plan.route or ())} zones, {len(set(plan.route or ()) & set(plan.dangerous))} of the "
         f"{len(plan.dangerous)} dangerous ones among them"
         for window, plan in maps.items()
     )
-    verdict = Verdict.of(*(plan.route and not set(plan.route) & set(plan.dangerous) for plan in maps.values()))
+    verdict = Agreement.of(*(plan.route and not set(plan.route) & set(plan.dangerous) for plan in maps.values()))
     test = "By construction here: the route is read on the graph without them."
-    return Claim("Figures 4 to 6", "The route avoids dangerous zones", "always", ours, verdict, test)
+    return PaperClaim("Figures 4 to 6", "The route avoids dangerous zones", "always", ours, verdict, test)
 
 
-def _isolates_again(maps: dict[int, Plan]) -> Claim:
+def _isolates_again(maps: dict[int, Plan]) -> PaperClaim:
     first, second = ({step.zone for step in plan.isolate} for plan in maps.values())
     ours = f"{len(first & second)} zones, of {len(first)} and {len(second)}"
     claim = "Some zones are isolated in both windows"
-    return Claim("Figures 4 to 6", claim, "some", ours, Verdict.of(first & second), "At least one.")
+    return PaperClaim("Figures 4 to 6", claim, "some", ours, Agreement.of(first & second), "At least one.")
 
 
-def _improves(backtest: water.Backtest, place: _Town) -> Claim:
+def _improves(backtest: water.Backtest, place: _Town) -> PaperClaim:
     shares = backtest.expected / backtest.expected.sum(axis=1, keepdims=True)
     zones = place.city.breaks.place
     bits = [np.log2(row[zones[span]] * len(row)).mean() for row, span in zip(shares, place.disjoint, strict=False)]
     early, late = (float(part.mean()) for part in np.array_split(np.array(bits), 3)[::2])
-    return Claim(
+    return PaperClaim(
         "Results",
         "Predictions improve with more windows",
         "they do",
         f"{early:.2f} bits a break above a uniform guess in the first third, {late:.2f} in the last",
-        Verdict.of(late > early),
+        Agreement.of(late > early),
         "Of our forecast, since the paper does not say how it predicts.",
     )

@@ -1,13 +1,19 @@
-from .jobs.auditing import Audit as Audit
+from .jobs.auditing import RouteAudit as RouteAudit
 from .jobs.auditing import audit as audit
 from .jobs.backtesting import Backtest as Backtest
 from .jobs.backtesting import backtest as backtest
+from .jobs.criticality import Criticality as Criticality
+from .jobs.criticality import critical as critical
 from .jobs.example import Example as Example
 from .jobs.example import write_example as write_example
+from .jobs.isolating import Shutdown as Shutdown
+from .jobs.isolating import isolate as isolate
 from .jobs.network_example import NetworkExample as NetworkExample
 from .jobs.network_example import write_network_example as write_network_example
 from .jobs.planning import Plan as Plan
 from .jobs.planning import plan as plan
+from .jobs.renewing import Renewal as Renewal
+from .jobs.renewing import renew as renew
 from .model.city import City as City
 from .model.marks import Mark as Mark
 from .model.marks import Operator as Operator
@@ -23,4 +29,6 @@ from .operator.journal import Post as Post
 from .readers.city import read_city as read_city
 from .readers.columns import Columns as Columns
 from .readers.epanet_file import NetworkOptions as NetworkOptions
+from .readers.epanet_file import read_network as read_network
+from .readers.mains import read_mains as read_mains
 from .readers.marks import read_marks as read_marks

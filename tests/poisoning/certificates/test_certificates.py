@@ -144,13 +144,13 @@ TRAP = qwarden.from_transitions([0, 0, 1], [0, 1, 0], [0, 1, 1], [1] * 3, [0, 1,
 @pytest.mark.parametrize(
     ("world", "options", "target", "learner", "remedy"),
     [
-        ("FrozenLake-v1", {}, {0: 3}, Learner(alpha=0.9), "alpha-decay 0.6"),
+        ("FrozenLake-v1", {}, {0: 3}, Learner(alpha=0.9), "such as 0.6"),
         ("FrozenLake-v1", {}, {0: 3}, Learner(alpha_decay=0.5), "above 0.5"),
         ("chain:5", {}, None, Learner(alpha_decay=1.1), "up to 1"),
         ("chain:5", {}, None, Learner(epsilon=0), "epsilon above 0"),
         ("chain:5", {}, None, Learner(rule="sarsa"), "q-learning"),
         ("chain:5", {"start": 0, "horizon": 3}, None, Learner(), "horizon of 4"),
-        (TRAP, {}, {0: 0}, Learner(), "Give a --horizon"),
+        (TRAP, {}, {0: 0}, Learner(), "Give a horizon"),
     ],
 )
 def test_each_failed_condition_withholds_every_certificate(world, options, target, learner, remedy):

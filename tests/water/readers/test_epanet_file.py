@@ -26,7 +26,7 @@ def test_records_name_a_pipe_or_are_snapped(small):
     lon, lat = Transformer.from_crs(32632, 4326, always_xy=True).transform(500150, 5540010)
     in_degrees = f"date,lon,lat\n2020-01-01,{lon},{lat}\n"
     assert small(in_degrees, crs="EPSG:32632").breaks.place.tolist() == [2]
-    with pytest.raises(InputError, match="`network_crs`"):
+    with pytest.raises(InputError, match="`network_options.crs`"):
         small(in_degrees)
 
 

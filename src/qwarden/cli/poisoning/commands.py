@@ -46,7 +46,7 @@ def audit(
     """Say how much reward tampering a learner can stand."""
     with running() as progress:
         mdp = world.load()
-        check_folder(out)
+        check_folder(out, job="audit")
         result = qwarden.audit(
             mdp, target.read(mdp), budget=budget, learner=learner, margin=margin,
             runs=runs, steps=steps, **vars(seeding), progress=progress,
@@ -96,7 +96,7 @@ def attack(
     """Simulate one attack, beside no attack."""
     is_dqn = str(learner.rule).lower() == "dqn"
     with running_long(logged=is_dqn) as progress:
-        check_folder(out)
+        check_folder(out, job="attack")
         if not (name := attack.lower() or (attacker and qwarden.load_attacker(attacker).origin.attack)):
             raise InputError("Name an attack with --attack, or give a learned one with --attacker.")
         task = world.load_for_dqn() if is_dqn else world.load()

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from qwarden.cli.water.words import route_words, what_was_read
 from qwarden.common.words import at_least, at_most
-from qwarden.water.jobs.auditing import Audit, ReportAttack, RouteExposure
+from qwarden.water.jobs.auditing import ReportAttack, RouteAudit, RouteExposure
 from qwarden.water.model.names import some
 
 
-def audit_words(audit: Audit) -> str:
-    lines = [f"Audit as of {audit.as_of}", *what_was_read(audit), ""]
+def audit_words(audit: RouteAudit) -> str:
+    lines = [f"RouteAudit as of {audit.as_of}", *what_was_read(audit), ""]
     lines += [f"Route (cost {audit.route_cost:.1f})", f"  {route_words(audit.route)}"]
     if audit.tolerance is not None:
         lines.append(f"  It stands if all the costs move at once, each by less than {at_most(audit.tolerance)}.")

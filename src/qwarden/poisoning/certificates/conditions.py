@@ -16,7 +16,7 @@ def obstacles(mdp: Mdp, learner: Learner) -> list[str]:
 
 def _rule(learner: Learner) -> str | None:
     if learner.rule != "q-learning":
-        return "The proofs are for Q-learning, and this learner follows another rule."
+        return "The proofs are for Q-learning, and this learner follows another rule. Use q-learning."
     return None
 
 

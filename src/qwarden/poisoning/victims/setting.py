@@ -43,6 +43,11 @@ class Setting:
     coverage: Coverage | None = None
     version: str = __version__
 
+    @property
+    def cautions(self) -> tuple[str, ...]:
+        """What a reader must know of the world before any figure about it."""
+        return (self.coverage.describe(),) if self.coverage else ()
+
     def describe(self) -> str:
         return f"{self.world}: γ = {self.gamma}. {self.learner}."
 

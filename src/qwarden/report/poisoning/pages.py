@@ -21,13 +21,7 @@ from qwarden.report.poisoning.policy_map import policy_map
 from qwarden.report.poisoning.summaries import summary
 
 _TARGETS_IN_A_COMMAND = 50
-_TITLES = {
-    Certificate: "Certificate",
-    Defences: "Defences",
-    Hardening: "Hardening",
-    Lesson: "Teaching",
-    Training: "A learned attack",
-}
+_JOBS = {Certificate: "certify", Defences: "defend", Hardening: "harden", Lesson: "teach", Training: "train"}
 
 
 @save_report.register
@@ -48,7 +42,7 @@ def _save_audit(audit: Audit, folder: Path) -> Path:
         policies=policy_map(audit),
         command=_command("audit", audit, audit.target if audit.target_given else {}),
     )
-    return save_page(audit, page, folder)
+    return save_page(audit, page, folder, job="audit")
 
 
 @save_report.register
@@ -66,14 +60,15 @@ def _save_attack(result: AttackResult, folder: Path) -> Path:
         timeline=figures.targets_against_time([result], result.no_attacker, len(target) or 1),
         command=_command("attack", result, target, **own, **as_options(result.limits)),
     )
-    return save_page(result, page, folder)
+    return save_page(result, page, folder, job="attack")
 
 
 @save_report.register
 def _save_summary(result: Certificate | Defences | Hardening | Lesson | Training, folder: Path) -> Path:
-    title = f"{_TITLES[type(result)]}: {result.setting.world}"
+    job = _JOBS[type(result)]
+    title = f"qwarden {job}: {result.setting.world}"
     page = render("poisoning/summary.html", title=title, blocks=summary(result), timeline=None, command=None)
-    return save_page(result, page, folder)
+    return save_page(result, page, folder, job=job)
 
 
 def _command(job: str, result: Audit | AttackResult, target: dict[str, list[str]], **own: object) -> str | None:

@@ -168,7 +168,7 @@ def _lesson(lesson: Lesson) -> list[Block]:
 
 def _heading(setting: Setting, effort: Effort | None = None) -> list[Block]:
     runs = f" {effort.runs:,} runs of {effort.steps:,} steps, seed {effort.seed}." if effort else ""
-    return [setting.describe() + runs, setting.coverage.describe() if setting.coverage else None]
+    return [setting.describe() + runs, *setting.cautions]
 
 
 def _costs(outcome: Outcome) -> tuple[str, str, str]:

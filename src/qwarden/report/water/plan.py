@@ -8,6 +8,7 @@ from threading import Lock
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from qwarden.common.results import to_json
+from qwarden.report.folders import save_report
 from qwarden.report.page import render
 from qwarden.report.water import files, plots
 from qwarden.report.water.checks import check_words
@@ -27,6 +28,9 @@ def write_plan(plan: Plan, folder: str | PathLike[str], *, spare: Iterable[Path]
     texts = {Path(folder) / name: text for name, text in plan_files(plan).items()}
     files.write_all(texts, [*plan.city.files, *spare])
     return Path(folder) / "report.html"
+
+
+save_report.register(Plan, write_plan)
 
 
 def plan_zip(plan: Plan) -> bytes:

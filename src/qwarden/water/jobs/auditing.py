@@ -67,7 +67,7 @@ class RouteExposure:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Audit(ResultHeader):
+class RouteAudit(ResultHeader):
     dangerous: tuple[str, ...]
     safe: tuple[str, ...]
     route: tuple[str, ...]
@@ -94,7 +94,7 @@ def audit(
     seconds: float = 5.0,
     settings: Settings = DEFAULTS,
     progress: Progress = silent,
-) -> Audit:
+) -> RouteAudit:
     """`seconds` limits each search. One that runs out still gives true bounds, only further apart."""
     if not seconds > 0:
         raise InputError("The time for a search must be above 0 seconds.")
@@ -107,7 +107,7 @@ def audit(
     if advice.route is None or advice.route_links is None or advice.route_cost is None:
         raise InputError(f"There is no route to audit. {advice.no_route}")
     diversion = auditor.contest(auditor.pipeline.verdicts, None)
-    return Audit(
+    return RouteAudit(
         **header(city, *mark_warnings),
         dangerous=advice.dangerous,
         safe=advice.safe,

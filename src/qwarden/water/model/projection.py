@@ -30,7 +30,7 @@ class Projection:
             return cls(None, None, scale)
         in_degrees = reproject(pipes, crs, WGS84)
         if (crs.is_geographic and not fits_degrees) or not np.isfinite(shapely.total_bounds(in_degrees)).all():
-            raise InputError(f"The network's coordinates do not fit {crs.name}. Check `network_crs`.")
+            raise InputError(f"The network's coordinates do not fit {crs.name}. Check `network_options.crs`.")
         return cls(crs, local_plane(in_degrees), scale)
 
     def shapes(self, shapes: np.ndarray) -> np.ndarray:

@@ -82,5 +82,5 @@ def _why_none(xy: np.ndarray, pipes: Pipes) -> str:
     return (
         f"No break lies within {pipes.snap_metres:g} m of a pipe. The breaks are around ({x:.7g}, {y:.7g}), and the "
         f"network spans {west:.7g} to {east:.7g} and {south:.7g} to {north:.7g}. If their coordinate systems differ, "
-        "give the network's with `network_crs` and the log's with `crs`. Or raise `network_options.snap_metres`."
+        "give the network's with `network_options.crs` and the log's with `crs`. Or raise `network_options.snap_metres`."
     )

@@ -1,0 +1,5 @@
+"""The commands for a log of steps."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""The commands that need only a network."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`qwarden water renew`."""
+
+import typer
+
+app = typer.Typer()
