@@ -1,10 +1,11 @@
+import zipfile
 from datetime import datetime
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from qwarden.common.tables import column_key, parse_dates, parse_numbers, read_table
+from qwarden.common.tables import column_key, parse_dates, parse_numbers, read_table, read_text
 from qwarden.errors import InputError
 
 
@@ -31,19 +32,61 @@ def test_finds_the_header_under_a_title_and_keeps_row_numbers(tmp_path, separato
     assert table.to_dict("index") == {4: {"NAME": "Zoë", "size": "1"}, 7: {"NAME": "NA", "size": ""}}
 
 
-@pytest.mark.parametrize(
-    ("name", "encoding"),
-    [
-        ("Rivière-des-Prairies", "cp1252"),
-        ("Peñalolén", "cp1252"),
-        ("Weißensee", "cp1252"),
-        ("Zoë", "cp1252"),
-        ("Центральный район", "cp1251"),
-        ("中央区のみなと", "cp932"),
-    ],
-)
-def test_names_survive_a_windows_code_page(tmp_path, name, encoding):
-    assert read(tmp_path, "name,size\n" + f"{name},1\nOak Hill,2\n" * 20, encoding)["name"][2] == name
+NAMES = ["Rivière-des-Prairies", "Peñalolén", "Weißensee", "Zoë", "St John’s", "Île", "€5", "Ñ"]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_windows_1252_is_read_and_said(tmp_path, name):
+    table = read(tmp_path, f"name,size\n{name},1\n", "cp1252")
+    assert table["name"][2] == name
+    assert "taken as Windows-1252" in table.attrs["notes"][0]
+
+
+def test_small_utf8_files_are_never_garbled(tmp_path):
+    names = [*NAMES, "Łódź", "Центр", "中央区", "İzmir", "Đà Nẵng", "α→β", "😀", "½", "A\xa0B", "×", "a"]
+    rng = np.random.default_rng(0)
+    for _ in range(100):
+        chosen = rng.choice(names, rng.integers(1, 4)).tolist()
+        table = read(tmp_path, "name,size\n" + "".join(f"{name},1\n" for name in chosen))
+        assert (table["name"].tolist(), table.attrs["notes"]) == (chosen, ())
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("Центральный район", "cp1251"), ("中央区のみなと", "cp932")])
+def test_other_code_pages_are_named(tmp_path, name, encoding):
+    (path := tmp_path / "table.csv").write_bytes(f"name\n{name}\n".encode(encoding))
+    assert read_table(path, is_header=has_name, encoding=encoding)["name"][2] == name
+    for wrong, cause in [("utf-8", "not in the `encoding` utf-8"), ("klingon", "unknown")]:
+        with pytest.raises(InputError, match=cause):
+            read_text(path, wrong)
+
+
+def test_a_zip_holds_one_table(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "table.csv.zip", "w") as archive:
+        for member in ("data/table.csv", "__MACOSX/data/._table.csv", "README.txt"):
+            archive.writestr(member, "name\nZoë\n")
+    assert read_table(path, is_header=has_name)["name"][2] == "Zoë"
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("other.csv", "name\nx\n")
+    with pytest.raises(InputError, match=r"data/table\.csv, other\.csv"):
+        read_table(path, is_header=has_name)
+    path.write_bytes(path.read_bytes()[:50])
+    with pytest.raises(InputError, match="cannot be read as a zip"):
+        read_table(path, is_header=has_name)
+
+
+def test_a_frame_reads_as_its_file_would():
+    frame = pd.DataFrame({"name": [" a", None, "c"], "size": [1.0, None, 1.234]}).set_index("name")
+    table = read_table(frame, is_header=has_name)
+    assert table.to_dict("index") == {2: {"name": "a", "size": "1"}, 4: {"name": "c", "size": "1.234"}}
+    with pytest.raises(InputError, match=r"the DataFrame lacks a name\. Its columns are: size"):
+        read_table(frame.reset_index(drop=True), is_header=has_name, needs="a name")
+
+
+@pytest.mark.parametrize("title", ["", "Breaks\n", "Exported,today\n\n"])
+def test_a_header_that_opens_with_an_empty_cell_is_the_one_listed(tmp_path, title):
+    (path := tmp_path / "table.csv").write_text(f"{title},zone,finish_date\n0,North,2020\n1,South,2021\n")
+    with pytest.raises(InputError, match=r"lacks a name like finish_date\. Its columns are: zone, finish_date\."):
+        read_table(path, is_header=has_name, needs=lambda headings: f"a name like {headings[-1]}")
 
 
 def test_reads_a_workbook_with_a_title_and_a_spare_sheet(tmp_path):

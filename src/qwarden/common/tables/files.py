@@ -1,4 +1,4 @@
-"""Find the header of a CSV file or a workbook, and read the cells under it as text."""
+"""Find the header of a CSV file, a workbook or a DataFrame, and read the cells under it as text."""
 
 import csv
 import unicodedata
@@ -7,23 +7,24 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from io import StringIO
 from itertools import islice
 from pathlib import Path
+from statistics import mode
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
-from charset_normalizer import from_bytes
 
 from qwarden.common.tables.numbers import decimal_mark
+from qwarden.common.tables.text import check_file, decode_file
 from qwarden.errors import InputError, require_extra
 
+TableSource: TypeAlias = Path | str | pd.DataFrame
 IsHeader = Callable[[Sequence[str]], bool]
+Needs = str | Callable[[Sequence[str]], str]
 Rows = list[list[str]]
 
-MAX_BYTES = 2**30
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _SEPARATORS = ",;\t|"
 _HEAD_ROWS = 100
-# A few accents cannot tell the Latin code pages apart, so only the commonest of them is on offer.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252", "cp1251", "cp932", "cp949", "gb18030"]
 
 
 def column_key(name: str) -> str:
@@ -31,23 +32,35 @@ def column_key(name: str) -> str:
     return "".join(letter for letter in unicodedata.normalize("NFKD", name).casefold() if letter.isalnum())
 
 
-def read_table(path: Path, *, is_header: IsHeader, needs: str = "a column that is needed") -> pd.DataFrame:
+def source_name(source: TableSource) -> str:
+    """What a message calls a table."""
+    return "the DataFrame" if isinstance(source, pd.DataFrame) else Path(source).name
+
+
+def source_files(*sources: TableSource | None) -> tuple[Path, ...]:
+    """The files among some tables, which no output may overwrite."""
+    return tuple(Path(source) for source in sources if isinstance(source, Path | str))
+
+
+def read_table(
+    source: TableSource, *, is_header: IsHeader, needs: Needs = "a column that is needed", encoding: str | None = None
+) -> pd.DataFrame:
     """The rows under the first one that `is_header` accepts, as stripped text, without the empty ones.
 
-    The index holds the row numbers that a spreadsheet shows. `attrs` tells `parse_numbers` how the
-    file as a whole writes its numbers. `needs` words what a file with no such row lacks.
+    The index holds the row numbers that a spreadsheet shows: a DataFrame's first row is 2. `attrs["notes"]` holds
+    sentences for the user, and the rest of `attrs` tells `parse_numbers` how the table writes its numbers.
+    `needs` words what a table with no such row lacks, and may be a function of its likely headings.
     """
-    check_file(path)
-    read = _read_workbook if path.suffix.lower() in WORKBOOK_SUFFIXES else _read_delimited
-    return read(path, is_header, needs)
+    if isinstance(source, pd.DataFrame):
+        return _read_frame(source, is_header, needs)
+    path = Path(source)
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        return _read_workbook(path, is_header, needs)
+    return _read_delimited(path, is_header, needs, encoding)
 
 
-def read_text(path: Path) -> str:
-    check_file(path)
-    decoded = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS).best()
-    if decoded is None:
-        raise InputError(f"{path.name} is not text in a known encoding. Save it as UTF-8.")
-    return str(decoded).lstrip("\ufeff")
+def read_text(path: Path, encoding: str | None = None) -> str:
+    return decode_file(path, encoding).text
 
 
 def find_headings(row: Sequence[str], usual: Mapping[str, Sequence[str]]) -> dict[str, str]:
@@ -56,17 +69,10 @@ def find_headings(row: Sequence[str], usual: Mapping[str, Sequence[str]]) -> dic
     return {role: by_key[key] for role, keys in usual.items() for key in reversed(keys) if key in by_key}
 
 
-def check_file(path: Path) -> None:
-    if not path.is_file():
-        raise InputError(f"{path} is a folder, not a file." if path.is_dir() else f"There is no file {path}.")
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path.name} is larger than the limit of {MAX_BYTES // 2**30} GiB.")
-
-
 def as_text(cells: pd.DataFrame) -> pd.DataFrame:
     """Typed cells, as a workbook or a map layer holds them, in the form that `read_table` returns."""
     text = cells.astype(object).where(cells.notna(), "").map(_cell_text)
-    text.attrs["decimal"] = "."
+    text.attrs = {"decimal": ".", "notes": ()}
     return text
 
 
@@ -74,7 +80,17 @@ def _cell_text(cell: object) -> str:
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell).strip()
 
 
-def _read_workbook(path: Path, is_header: IsHeader, needs: str) -> pd.DataFrame:
+def _read_frame(frame: pd.DataFrame, is_header: IsHeader, needs: Needs) -> pd.DataFrame:
+    if named_levels := [name for name in frame.index.names if name is not None and name not in frame.columns]:
+        frame = frame.reset_index(named_levels)
+    header = [_cell_text(name) for name in frame.columns]
+    if not is_header(header):
+        raise _no_header(source_name(frame), [[header]], needs)
+    return _under_header(header, as_text(pd.DataFrame(frame)), header_row=1, decimal=".", notes=())
+
+
+def _read_workbook(path: Path, is_header: IsHeader, needs: Needs) -> pd.DataFrame:
+    check_file(path)
     require_extra("water", "python_calamine")
     from python_calamine import CalamineError
 
@@ -85,24 +101,24 @@ def _read_workbook(path: Path, is_header: IsHeader, needs: str) -> pd.DataFrame:
     heads = {name: as_text(sheet.head(_HEAD_ROWS)).to_numpy().tolist() for name, sheet in sheets.items()}
     found = {name: row for name, head in heads.items() if (row := _header_row(head, is_header)) is not None}
     if not found:
-        raise _no_header(path, heads.values(), needs)
+        raise _no_header(path.name, heads.values(), needs)
     if len(found) > 1:
         raise InputError(
             f"{path.name} has such a table on {len(found)} sheets ({', '.join(map(str, found))}). "
             "Save the rows that you mean as one sheet."
         )
     ((name, row),) = found.items()
-    table = _under_header(as_text(sheets[name].iloc[row:]), first_row=row + 1)
-    table.attrs["decimal"] = "."
-    return table
+    cells = as_text(sheets[name].iloc[row + 1 :])
+    return _under_header(heads[name][row], cells, header_row=row + 1, decimal=".", notes=())
 
 
-def _read_delimited(path: Path, is_header: IsHeader, needs: str) -> pd.DataFrame:
-    stream = StringIO(read_text(path), newline=None)
+def _read_delimited(path: Path, is_header: IsHeader, needs: Needs, encoding: str | None) -> pd.DataFrame:
+    text, notes = decode_file(path, encoding)
+    stream = StringIO(text, newline=None)
     heads = {separator: list(_rows(path, stream, separator, _HEAD_ROWS)) for separator in _SEPARATORS}
     found = {mark: row for mark, head in heads.items() if (row := _header_row(head, is_header)) is not None}
     if not found:
-        raise _no_header(path, heads.values(), needs)
+        raise _no_header(path.name, heads.values(), needs)
     separator = max(found, key=lambda mark: len(heads[mark][found[mark]]))
     row, head = found[separator], heads[separator]
 
@@ -126,8 +142,8 @@ def _read_delimited(path: Path, is_header: IsHeader, needs: str) -> pd.DataFrame
             f"Row {row + 1 + overflowing.argmax()} of {path.name} has more cells than the header. "
             f"A cell that holds {separator!r} needs quotes around it."
         )
-    table = _under_header(cells.iloc[:, :width], first_row=row + 1)
-    table.attrs.update(separator=separator, decimal=decimal_mark(table.head(_HEAD_ROWS).to_numpy().ravel()))
+    table = _under_header(head[row], cells.iloc[1:, :width], header_row=row + 1, separator=separator, notes=notes)
+    table.attrs["decimal"] = decimal_mark(table.head(_HEAD_ROWS).to_numpy().ravel())
     return table
 
 
@@ -144,19 +160,29 @@ def _header_row(head: Rows, is_header: IsHeader) -> int | None:
     return next((number for number, row in enumerate(head) if any(row) and is_header(row)), None)
 
 
-def _no_header(path: Path, heads: Iterable[Rows], needs: str) -> InputError:
-    fullest = max(([cell for cell in row if cell] for head in heads for row in head), key=len, default=[])
-    if not fullest:
-        return InputError(f"{path.name} is empty.")
-    return InputError(f"{path.name} lacks {needs}. Its columns are: {', '.join(fullest)[:600]}.")
+def _no_header(name: str, heads: Iterable[Rows], needs: Needs) -> InputError:
+    headings = max(map(_likely_headings, heads), key=len, default=[])
+    if not headings:
+        return InputError(f"{name} is empty.")
+    lacking = needs if isinstance(needs, str) else needs(headings)
+    return InputError(f"{name} lacks {lacking}. Its columns are: {', '.join(headings)[:600]}.")
 
 
-def _under_header(cells: pd.DataFrame, *, first_row: int) -> pd.DataFrame:
+def _likely_headings(head: Rows) -> list[str]:
+    """The first row that reaches as far right as most do. A title falls short, and a blank first heading does not."""
+    rows = [(max(place for place, cell in enumerate(row) if cell), row) for row in head if any(row)]
+    usual = mode(reach for reach, _ in reversed(rows)) if rows else 0
+    return next(([cell for cell in row if cell] for reach, row in rows if reach >= usual), [])
+
+
+def _under_header(header: Sequence[str], cells: pd.DataFrame, *, header_row: int, **attrs: object) -> pd.DataFrame:
     seen: Counter[str] = Counter()
     names = []
-    for position, cell in enumerate(cells.iloc[0], start=1):
+    for position, cell in enumerate(header, start=1):
         name = cell or f"column {position}"
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
-    body = cells.set_axis(names, axis="columns").set_axis(first_row + np.arange(len(cells))).iloc[1:]
-    return body[(body.to_numpy() != "").any(axis=1)]
+    body = cells.set_axis(names, axis="columns").set_axis(header_row + 1 + np.arange(len(cells)))
+    table = body[(body.to_numpy() != "").any(axis=1)]
+    table.attrs.update(attrs.items())
+    return table
