@@ -8,12 +8,14 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
+from io import TextIOWrapper
 from types import FrameType
 from typing import Annotated, Any
 
 import typer
 
 from qwarden.cli.flags import with_flags
+from qwarden.cli.spelling import SPELT_OUT
 from qwarden.common.progress import Progress, silent
 from qwarden.common.results import to_json
 from qwarden.errors import InputError
@@ -25,9 +27,19 @@ _INTERRUPTED = 130
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
+class _App(typer.Typer):
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        if "numba" not in sys.modules:
+            os.environ.pop("NUMBA_DISABLE_JIT", None)  # left over from debugging, it would turn seconds into days
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, TextIOWrapper):
+                stream.reconfigure(errors=SPELT_OUT)  # for the help, which Typer prints
+        return super().__call__(*arguments, **options)
+
+
 def new_app(summary: str) -> typer.Typer:
     # Plain help spares the import of Rich, which would double the time of --help.
-    return typer.Typer(
+    return _App(
         help=summary, no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
     )
 
@@ -56,7 +68,7 @@ def _printable(text: str) -> str:
     """Names come from users' files, and must not drive the terminal. Nor may a narrow encoding lose the result."""
     encoding = sys.stdout.encoding or "utf-8"
     harmless = _CONTROL_CHARACTERS.sub("\N{REPLACEMENT CHARACTER}", with_flags(text))
-    return harmless.encode(encoding, "replace").decode(encoding)
+    return harmless.encode(encoding, SPELT_OUT).decode(encoding)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from types import FunctionType
 from typing import Any
 
 import numba
+import numpy as np
 from numba.core.errors import NumbaError
 
 from qwarden.common.source import source_digest
@@ -15,6 +16,8 @@ from qwarden.errors import InputError
 
 def compiled(function: Callable[..., Any], *arguments: Any) -> Callable[..., Any]:
     """`function`, compiled for exactly these types of argument. A call releases the GIL and checks no types."""
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return np.errstate(all="ignore")(function)  # as in compiled code, the random bits wrap round in silence
     foreign = sorted({part.__name__ for part in _classes(arguments) if not part.__module__.startswith("qwarden.")})
     try:
         return _compile(function, tuple(numba.typeof(argument) for argument in arguments), not foreign)
