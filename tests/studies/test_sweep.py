@@ -5,6 +5,8 @@ from contextlib import ExitStack
 
 import pandas as pd
 import pytest
+from gymnasium.envs.registration import EnvSpec, registry
+from gymnasium.envs.toy_text import FrozenLakeEnv
 from typer.testing import CliRunner
 
 import qwarden
@@ -137,3 +139,21 @@ def test_results_are_the_same_on_threads_and_on_a_cluster_that_loses_a_worker(tm
         result = sweep(path, tmp_path / "cluster", scheduler=address, progress=kill_one_part_way)
         assert [worker.poll() is None for worker in workers] == [False, True]
     assert result.computed == 16 and one == two == result.csv.read_bytes()
+
+
+def test_a_changed_environment_is_never_served_from_old_cells(tmp_path, monkeypatch):
+    path = study(tmp_path, 'job = "certify"\nworld = "Pond-v0"')
+    values = []
+    for pond in ("SFG", "SFG", "SFFG"):
+        spec = EnvSpec("Pond-v0", lambda pond=pond: FrozenLakeEnv(desc=[pond], is_slippery=False))
+        monkeypatch.setitem(registry, spec.id, spec)
+        result = sweep(path, tmp_path / "out")
+        values.append((result.reused, round(result.table["start_value"].item(), 6)))
+    assert values == [(0, 0.9), (1, 0.9), (0, 0.81)]
+
+
+def test_a_world_called_results_is_spared_before_any_work(tmp_path):
+    (tmp_path / "results.csv").write_text(WORLD.format(1))
+    with pytest.raises(InputError, match="one of the input files"):
+        sweep(study(tmp_path, 'job = "certify"\nworld = "results.csv"'), tmp_path)
+    assert (tmp_path / "results.csv").read_text() == WORLD.format(1) and not (tmp_path / "cells").exists()

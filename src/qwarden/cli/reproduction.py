@@ -10,7 +10,6 @@ import qwarden
 from qwarden.cli.long_jobs import running_long
 from qwarden.cli.poisoning.options import Threads, option
 from qwarden.cli.terminal import JsonFlag, show
-from qwarden.common.outputs import check_folder
 
 app = typer.Typer()
 
@@ -29,7 +28,6 @@ def reproduce(
 ) -> None:
     """Set both papers' results beside ours."""
     with running_long() as progress:
-        check_folder(out, job="reproduce")
         result = qwarden.reproduce(name.lower(), out=out, quick=quick, threads=threads, progress=progress)
         page = qwarden.write_report(result, out)
     show(result, _words(result, page), as_json=as_json)

@@ -1,10 +1,13 @@
-"""Files that are written whole or not at all, and never over an input."""
+"""Files that are written whole or not at all, and never over an input or another job's results."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from qwarden.common.manifest import MANIFEST, PAGE, Manifest, read_manifest
+from qwarden.common.switching import holding, switch
+from qwarden.common.writable import why_unwritable
 from qwarden.errors import InputError
 
 
@@ -27,23 +30,58 @@ def write_text(path: Path, text: str) -> Path:
 
 
 def spare_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
-    """Stop if one of the outputs would take the place of an input."""
-    sources = [source for source in inputs if source.exists()]
+    """For files that are written singly: stop if one cannot be, or would replace an input or a part of a report."""
+    inputs = list(inputs)
     for path in outputs:
-        if path.exists() and any(map(path.samefile, sources)):
-            raise InputError(f"{path} is one of the input files, and would be overwritten. Write somewhere else.")
+        _spare_input(path, inputs)
+        if (held := read_manifest(path.parent)) and path.name in held.files:
+            raise InputError(f"{path} is one of the results of {held.job}. Write somewhere else.")
+        if why := "it is a folder" if path.is_dir() else why_unwritable(path.parent):
+            raise InputError(f"{path} cannot be written: {why}.")
 
 
 def write_folder(folder: Path, files: Mapping[str, str | bytes], *, job: str, inputs: Iterable[Path] = ()) -> None:
-    """One run's files, by their names in the folder. `job` is the command that they are from."""
-    check_folder(folder, job=job)
-    spare_inputs((folder / name for name in files), inputs)
-    for name, content in files.items():
-        with replacing(folder / name) as scratch:
-            scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+    """One run's files, by their names in the folder, in place of the last run's. `job` is the command they are from."""
+    inputs = list(inputs)
+    _check_writable(folder)
+    with holding(folder):
+        last = _files_to_replace(folder, job, files, inputs)
+        old = [name for name in (MANIFEST, *last) if (folder / name).exists() and not _is_input(folder / name, inputs)]
+        # The page comes last and leaves first, so that it is only ever seen beside a whole run.
+        names = sorted(files, key=PAGE.__eq__)
+        new = {MANIFEST: Manifest(job, tuple(names)).to_json()} | {name: files[name] for name in names}
+        encoded = {name: content.encode() if isinstance(content, str) else content for name, content in new.items()}
+        switch(folder, sorted(old, key=PAGE.__eq__), encoded)
 
 
-def check_folder(out: Path | None, *, job: str) -> None:
-    """Better to fail now than after the work."""
-    if out is not None and not (existing := next(path for path in (out, *out.parents) if path.exists())).is_dir():
-        raise InputError(f"`out` names a folder, and {existing} is a file.")
+def check_folder(out: Path | None, *, job: str, names: Iterable[str] = (PAGE,), inputs: Iterable[Path] = ()) -> None:
+    """Better to fail now than after the work. `names` are the files that are known to come."""
+    if out is not None:
+        _check_writable(out)
+        _files_to_replace(out, job, names, list(inputs))
+
+
+def _check_writable(folder: Path) -> None:
+    if why := why_unwritable(folder):
+        raise InputError(f"`out` names a folder to write in, and {folder} cannot be one: {why}.")
+
+
+def _files_to_replace(folder: Path, job: str, names: Iterable[str], inputs: list[Path]) -> tuple[str, ...]:
+    """Those of this job's last run. Nothing else may be in the way of `names`."""
+    last = read_manifest(folder) or Manifest(job, ())
+    if last.job != job:
+        raise InputError(f"{folder} holds the results of {last.job}, which {job} would replace. Give another `out`.")
+    for name in names:
+        _spare_input(path := folder / name, inputs)
+        if path.exists() and name not in last.files:
+            raise InputError(f"{path} is not from an earlier {job}, and would be overwritten. Give another `out`.")
+    return last.files
+
+
+def _spare_input(path: Path, inputs: list[Path]) -> None:
+    if _is_input(path, inputs):
+        raise InputError(f"{path} is one of the input files, and would be overwritten. Write somewhere else.")
+
+
+def _is_input(path: Path, inputs: list[Path]) -> bool:
+    return path.exists() and any(source.exists() and path.samefile(source) for source in inputs)

@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from qwarden.common import words
-from qwarden.common.outputs import write_text
 from qwarden.report.folders import save_page, save_report
 from qwarden.report.page import BLUE, GREEN, GREY, ORANGE, RED, data_uri, drawing, render
 from qwarden.report.poisoning.figures import LOOKS, logarithmic
@@ -31,11 +30,14 @@ class Picture(NamedTuple):
 @save_report.register
 def _save_reproduction(result: Reproduction, folder: Path) -> Path:
     pictures = {name: _pictures(section) for name, section in result.sections.items()}
-    for picture in (picture for each in pictures.values() for picture in each):
-        write_text(folder / "figures" / f"{picture.name}.svg", b64decode(picture.src.partition(",")[2]).decode())
-    write_text(folder / "claims.md", "\n".join(_markdown(section) for section in result.sections.values()))
+    files = {
+        f"figures/{picture.name}.svg": b64decode(picture.src.partition(",")[2]).decode()
+        for each in pictures.values()
+        for picture in each
+    }
+    files["claims.md"] = "\n".join(_markdown(section) for section in result.sections.values())
     page = render("reproduction.html", result=result, pictures=pictures, words=words, mean_cost=mean_cost)
-    return save_page(result, page, folder, job="reproduce")
+    return save_page(result, page, folder, job="reproduce", files=files)
 
 
 def _markdown(section: Section) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
+from qwarden.common.outputs import check_folder
 from qwarden.common.progress import Progress, silent
 from qwarden.errors import InputError, suggest
 from qwarden.reproduction.ablation import ablation
@@ -70,7 +71,7 @@ def reproduce(
     for _, extra in chosen.values():
         if extra:
             import_module(f"qwarden.{extra}")  # a missing extra stops us now, and not after the work
-    Path(out).mkdir(parents=True, exist_ok=True)
+    check_folder(Path(out), job="reproduce", names=("report.html", "result.json", "claims.md"))
 
     lab = Lab(Path(out), quick=quick, threads=threads, progress=progress)
     sections = {each: experiment(lab) for each, (experiment, _) in chosen.items()}

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from qwarden.common.cells import CellStore
 from qwarden.common.progress import Progress, silent
+from qwarden.common.source import source_digest
 from qwarden.poisoning.attacks.catalogue import Attacker
 from qwarden.poisoning.attacks.learned.problem import FORMS
 from qwarden.poisoning.jobs.training import DEFAULT_UPDATES, train
@@ -54,6 +55,7 @@ class Measurement:
     times: list[int] = field(repr=False)
     achieved: list[float] = field(repr=False)  # target states on target at those times
     version: str = __version__
+    code: str = ""  # a digest of the source that measured it
 
 
 class Lab:
@@ -93,7 +95,7 @@ class Lab:
     def _kept(self, cell: LabCell) -> Measurement:
         if cell not in self.measured:
             kept = self._store.load(cell.stem)
-            if kept is None or (kept.cell, kept.version) != (cell, __version__):
+            if kept is None or (kept.cell, kept.code) != (cell, source_digest()):
                 self._store.save(cell.stem, kept := self._run(cell))
             self.measured[cell] = kept
         return self.measured[cell]
@@ -105,9 +107,11 @@ class Lab:
             self.progress(f"{cell.place}, Δ = {cell.budget:g}. {stage}", done)
 
         if cell.attack in FORMS:
+            # A stopped training goes on from a checkpoint of the same name, which must not be another code's.
+            file = self.folder / "attackers" / f"{cell.stem}_{source_digest()[:8]}.npz"
             training = train(
                 arena.mdp, cell.attack, budget=cell.budget, updates=cell.updates, seed=cell.seed,
-                out=self.folder / "attackers" / f"{cell.stem}.npz", threads=self.threads, progress=progress,
+                out=file, threads=self.threads, progress=progress,
             )  # fmt: skip
             part = training.attacker.part_for(arena, cell.budget)
         else:
@@ -119,7 +123,8 @@ class Lab:
         )  # fmt: skip
         assert outcome.wait is not None
         curve = outcome.times.tolist(), outcome.achieved.tolist()
-        return Measurement(cell, outcome.cost, outcome.on_target_at_end, outcome.wait, len(arena.target.states), *curve)
+        figures = outcome.cost, outcome.on_target_at_end, outcome.wait, len(arena.target.states)
+        return Measurement(cell, *figures, *curve, code=source_digest())
 
 
 def arena_of(mdp: Mdp, target: dict | None = None) -> Arena:

@@ -13,6 +13,7 @@ from qwarden.errors import InputError
 from qwarden.poisoning.mdp.model import Mdp
 from qwarden.poisoning.options import LearnerOptions, Limits
 from qwarden.studies.study import EFFORT_KEYS, WORLD_KEYS, Cell, code_digest
+from qwarden.studies.worlds import BuiltWorld
 
 Row = dict[str, Any]
 
@@ -82,7 +83,9 @@ def _simulated(outcome: Row, no_attacker: Row) -> Row:
 
 def _world(cell: Cell, scratch: Path, options: Row) -> Mdp:
     source = cell.settings["world"]
-    if cell.world_file is not None:
+    if isinstance(cell.world, BuiltWorld):
+        return qwarden.load_world(cell.world.mdp, gamma=options.get("gamma"), horizon=options.get("horizon"))
+    if cell.world is not None:
         source = scratch / Path(source).name
-        source.write_bytes(cell.world_file.content)
+        source.write_bytes(cell.world.content)
     return qwarden.load_world(source, **options)

@@ -4,7 +4,7 @@ import json
 import math
 import tomllib
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache, cached_property
 from hashlib import sha256
 from importlib.metadata import version
@@ -18,12 +18,11 @@ from qwarden.common.options import options_of
 from qwarden.common.source import source_digest
 from qwarden.common.tables.files import read_text
 from qwarden.errors import InputError, suggest
-from qwarden.poisoning.loaders.load import names_a_file
 from qwarden.poisoning.options import LearnerOptions, Limits
+from qwarden.studies.worlds import BuiltWorld, WorldFile, worlds_of
 
 MAX_CELLS = 100_000
 MAX_STUDY_BYTES = 2**20
-MAX_WORLD_BYTES = 2**30
 
 _NUMBER, _LABEL, _TABLE = float, int | str, dict[str, JsonValue]
 WORLD_KEYS = {"gamma": _NUMBER, "horizon": int, "start": _LABEL, "env_args": _TABLE, "layout": str}
@@ -48,24 +47,18 @@ _KIND_NAMES = {
 }
 
 
-@dataclass(frozen=True)
-class WorldFile:
-    digest: str
-    content: bytes = field(repr=False)
-
-
 @dataclass(frozen=True, eq=False)
 class Cell:
-    """One job. It carries its world's file, so that a worker needs no disk in common with us."""
+    """One job. It carries its world, so that a worker needs no disk in common with us, and runs what the key says."""
 
     settings: dict[str, Any]
     code: str
-    world_file: WorldFile | None
+    world: WorldFile | BuiltWorld | None  # None if it cannot be built, which running the cell will report
 
     @cached_property
     def key(self) -> str:
         """A digest of all that the result depends on. A result is reused only under the same key."""
-        world = self.world_file and self.world_file.digest
+        world = self.world and self.world.digest
         return sha256(json.dumps([self.settings, self.code, world], sort_keys=True).encode()).hexdigest()[:24]
 
 
@@ -84,8 +77,8 @@ def read_study(path: Path) -> list[Cell]:
     all_settings = [settings for grid in axes for settings in _expanded(grid)]
     if unused := {key for grid in axes for key in grid} - {key for settings in all_settings for key in settings}:
         raise InputError(f"No job of this study takes the setting {min(unused)!r}.")
-    files = {world: _world_file(path.parent, world) for world in {settings["world"] for settings in all_settings}}
-    cells = (Cell(settings, code_digest(), files[settings["world"]]) for settings in all_settings)
+    worlds = worlds_of(path.parent, all_settings)
+    cells = (Cell(settings, code_digest(), world) for settings, world in zip(all_settings, worlds, strict=True))
     return list({cell.key: cell for cell in cells}.values())
 
 
@@ -135,14 +128,3 @@ def _expanded(grid: dict[str, list[Any]]) -> Iterator[dict[str, Any]]:
         if missing := [key for key in needed if key not in settings]:
             raise InputError(f"The job {job} needs a setting for {' and '.join(missing)}.")
         yield {key: settings[key] for key in _JOB_KEYS[job] if key in settings}
-
-
-def _world_file(folder: Path, world: str) -> WorldFile | None:
-    """A file is named from the study's own folder."""
-    path = folder / world
-    if not names_a_file(str(path)):
-        return None
-    if not path.is_file() or path.stat().st_size > MAX_WORLD_BYTES:
-        raise InputError(f"There is no world file {path}, or it is over the limit of {MAX_WORLD_BYTES // 2**30} GiB.")
-    content = path.read_bytes()
-    return WorldFile(sha256(content).hexdigest(), content)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from qwarden.common.cells import CellStore
-from qwarden.common.outputs import replacing, write_text
+from qwarden.common.outputs import check_folder, replacing, write_folder
 from qwarden.common.progress import Progress, silent
 from qwarden.common.results import NOT_IN_JSON
 from qwarden.common.spreadsheet import csv_text
@@ -19,6 +19,7 @@ from qwarden.report.sweep import sweep_page
 from qwarden.studies.cell import Finished, Row, rows_of
 from qwarden.studies.study import Cell, read_study
 from qwarden.studies.workers import run_locally, run_on_cluster
+from qwarden.studies.worlds import WorldFile
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Sweep:
     report: Path
     table: pd.DataFrame = field(metadata=NOT_IN_JSON, repr=False)
     study: Path = field(metadata=NOT_IN_JSON, repr=False)
+    inputs: list[Path] = field(metadata=NOT_IN_JSON, repr=False)
     setting_columns: list[str] = field(metadata=NOT_IN_JSON, repr=False)
 
 
@@ -58,7 +60,10 @@ def sweep(
     """Each cell is saved as it ends. One that fails stops no other, and is tried again next time."""
     Effort(threads=threads)
     study, out = Path(study), Path(out)
-    cells, store = read_study(study), CellStore(out, SavedCell)
+    cells = read_study(study)
+    inputs = [study, *{study.parent / cell.settings["world"] for cell in cells if isinstance(cell.world, WorldFile)}]
+    check_folder(out, job="sweep", names=("results.csv", "results.parquet", "report.html"), inputs=inputs)
+    store = CellStore(out, SavedCell)
     rows = {cell.key: saved for cell in cells if (saved := _load(store, cell)) is not None}
     missing, errors = [cell for cell in cells if cell.key not in rows], {}
 
@@ -84,6 +89,7 @@ def sweep(
         report=out / "report.html",
         table=table,
         study=study,
+        inputs=inputs,
         setting_columns=setting_columns,
     )
     save_report(result, out)
@@ -93,14 +99,15 @@ def sweep(
 @save_report.register
 def _save_sweep(result: Sweep, folder: Path) -> Path:
     table = result.table
-    if result.parquet:
-        with replacing(folder / result.parquet.name) as scratch:
-            table.to_parquet(scratch, index=False)
-    else:
-        (folder / "results.parquet").unlink(missing_ok=True)  # it would be an earlier study's
     rows = table.astype(object).where(table.notna(), None).itertuples(index=False)
-    write_text(folder / result.csv.name, csv_text(table.columns, rows))
-    return write_text(folder / result.report.name, sweep_page(result.study.name, table, result.setting_columns))
+    files: dict[str, str | bytes] = {
+        result.report.name: sweep_page(result.study.name, table, result.setting_columns),
+        result.csv.name: csv_text(table.columns, rows),
+    }
+    if result.parquet:
+        files[result.parquet.name] = table.to_parquet(index=False)
+    write_folder(folder, files, job="sweep", inputs=result.inputs)
+    return folder / result.report.name
 
 
 def _table(cells: list[Cell], rows: dict[str, list[Row]], errors: dict[str, str]) -> tuple[pd.DataFrame, list[str]]:

@@ -10,6 +10,7 @@ from qwarden.cli.terminal import JsonFlag, running, show
 from qwarden.cli.water.network_options import HydraulicsFlag
 from qwarden.cli.water.option_types import Seed
 from qwarden.cli.water.options import Inputs, Request
+from qwarden.common.outputs import check_folder
 
 
 @with_groups
@@ -28,6 +29,7 @@ def plan(
         from qwarden import water
         from qwarden.cli.water.plan_words import plan_words
 
+        check_folder(out, job="water plan", names=("report.html", "plan.json", "forecast.csv", "route.csv"))
         progress("Reading", 0.0)
         result = water.plan(
             **request.arguments(inputs),

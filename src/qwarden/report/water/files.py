@@ -43,7 +43,7 @@ def sites_geojson(plan: Plan) -> str:
 
 
 def route_geojson(plan: Plan) -> str:
-    """The route's links, or a line through its zones. It is written even with no route, so no old one is left."""
+    """The route's links, or a line through its zones."""
     if not plan.route:
         return _geojson([])
     if plan.route_links:

@@ -7,6 +7,7 @@ from pathlib import Path
 from threading import Lock
 from zipfile import ZIP_DEFLATED, ZipFile
 
+from qwarden.common.outputs import write_folder
 from qwarden.common.results import to_json
 from qwarden.report.folders import save_report
 from qwarden.report.page import render
@@ -25,8 +26,7 @@ _ONE_AT_A_TIME = Lock()  # Matplotlib's style is global, and a server has many t
 
 def write_plan(plan: Plan, folder: str | PathLike[str], *, spare: Iterable[Path] = ()) -> Path:
     """Write every file and return the page. Neither the city's own files nor those in `spare` are ever replaced."""
-    texts = {Path(folder) / name: text for name, text in plan_files(plan).items()}
-    files.write_all(texts, [*plan.city.files, *spare])
+    write_folder(Path(folder), plan_files(plan), job="water plan", inputs=[*plan.city.files, *spare])
     return Path(folder) / "report.html"
 
 
