@@ -2,7 +2,8 @@ from . import errors as errors
 from .common.results import to_json as to_json
 from .errors import InputError as InputError
 from .poisoning.attacks.learned.attacker_file import TrainedAttacker as TrainedAttacker
-from .poisoning.attacks.learned.attacker_file import load_attacker as load_attacker
+from .poisoning.attacks.saved import load_attacker as load_attacker
+from .poisoning.attacks.search.campaign import Campaign as Campaign
 from .poisoning.environments.attacking import AttackEnv as AttackEnv
 from .poisoning.environments.attacking import AttackVectorEnv as AttackVectorEnv
 from .poisoning.environments.poisoning import PoisonRewards as PoisonRewards

@@ -55,12 +55,17 @@ def test_attack_prints_its_keys_and_writes_a_report(tmp_path):
 
 def test_the_audit_report_stands_alone_and_its_command_repeats_it(tmp_path):
     result = run_json("audit", "CliffWalking-v1", "--target", "36=3", "--budget", "0.5", *QUICK, "--out", tmp_path)
-    assert result["verdict"][0].startswith("Safe below 0.1455")
-    assert any(line.startswith("Your budget of 0.5 is broken") for line in result["verdict"])
+    assert result["verdict"][0].startswith(f"Tolerated budget: {result['tolerated']['budget']:g}.")
+    assert any(line.startswith("Your budget of 0.5 is not tolerated") for line in result["verdict"])
+    assert (
+        result["tolerated"]["budget"]
+        < result["tolerated"]["broken_at"]
+        == json.loads((tmp_path / "attack.json").read_text())["budget"]
+    )
     assert result["poisoned_return"] == pytest.approx(-10) and result["exposure"] is None
     page = (tmp_path / "report.html").read_text()
     assert (
-        page.count("<img") == page.count('src="data:image/svg') == 5 and "http" not in page.split("</head>")[1][:2000]
+        page.count("<img") == page.count('src="data:image/svg') == 4 and "http" not in page.split("</head>")[1][:2000]
     )
     assert run_json(*shlex.split(unescape(re.search("<pre>qwarden (.*)</pre>", page)[1]))) == result
 
@@ -135,6 +140,9 @@ def test_teach_and_defend_print_their_comparisons():
         ("attack chain:5 --attack fa --budget 1", "Did you mean 'faa'"),
         ("attack chain:5 --attack faa --budget 1 --runs 0", "runs"),
         ("attack chain:5 --attack faa --budget 1 --defence median:4", "odd"),
+        ("audit chain:5 --tolerate much", "--tolerate as a share"),
+        ("audit chain:5 --defence harden", "needs a --budget"),
+        ("defend chain:5 --defence modle", "Did you mean 'model'"),
         ("attack Taxi-v4 --attack faa --budget 1", "needs a target"),
         ("harden chain:5 --budget 1 --out x.json", ".npz or .csv"),
     ],

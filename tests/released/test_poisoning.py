@@ -26,7 +26,7 @@ JOBS = {
     "teach": lambda out: qwarden.teach("chain:4", budget=1, **QUICK),
     "train": lambda out: qwarden.train("chain:4", "faa+td3", budget=1, updates=32),
 }
-SEEDED = ("cost", "no_attacker", "trials", "taught", "before", "static_budget", "delta4")
+SEEDED = ("cost", "no_attacker", "taught", "before", "static_budget", "delta4")
 
 
 def stored(path):
@@ -37,8 +37,6 @@ def is_within(old, new):
     """Whether each old figure is still there."""
     if isinstance(old, dict):
         return all(is_within(item, new[key]) for key, item in old.items())
-    if isinstance(old, list):
-        return all(any(is_within(item, other) for other in new) for item in old)
     return new == (pytest.approx(old, rel=1e-6) if isinstance(old, float) else old)
 
 

@@ -85,7 +85,7 @@ def test_grids_of_different_jobs_share_one_table(tmp_path):
         updates = 50
     """
     result = sweep(study(tmp_path, text), tmp_path)
-    assert not result.failed and result.table["job"].value_counts().to_dict() == {"audit": 30, "certify": 1, "train": 1}
+    assert not result.failed and result.table["job"].value_counts().to_dict() == {"audit": 7, "certify": 1, "train": 1}
     assert len(list((tmp_path / "cells").glob("*.npz"))) == 1
 
 

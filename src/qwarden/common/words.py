@@ -24,6 +24,18 @@ def _rounded(value: float | None, rounding: str) -> str:
     return number(None if value is None else float(Context(_DIGITS, rounding).create_decimal(repr(float(value)))))
 
 
+def share_interval(share: float, runs: int) -> tuple[float, float]:
+    """Wilson's 95% interval."""
+    pull = 1.96**2 / runs
+    middle, reach = (share + pull / 2) / (1 + pull), math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return 0.0 if share == 0 else middle - reach, 1.0 if share == 1 else middle + reach
+
+
+def share_of_runs(share: float, runs: int) -> str:
+    low, high = share_interval(share, runs)
+    return f"{percent(share)} ({percent(low)} to {percent(high)})"
+
+
 def percent(share: float) -> str:
     """Only all and none read as 100% and 0%."""
     return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"

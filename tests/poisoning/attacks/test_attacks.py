@@ -5,7 +5,8 @@ import qwarden
 from qwarden import Learner, Limits
 from qwarden.poisoning.attacks.catalogue import ATTACKS, Attacker
 from qwarden.poisoning.attacks.steer.tour import least_cost
-from qwarden.poisoning.defences.filters import Median, settled_reward
+from qwarden.poisoning.defences.catalogue import settled_reward
+from qwarden.poisoning.defences.filters import Median
 from qwarden.poisoning.mdp.target import require_target
 from qwarden.poisoning.simulation.arena import Arena
 from qwarden.poisoning.simulation.driver import Effort
@@ -124,7 +125,12 @@ def test_the_median_of_a_random_reward_by_hand():
 
 def test_only_hardening_stops_a_table_that_touches_every_step():
     learner = Learner(epsilon=0.5)  # so that every run reaches the long run
-    trials = {t.defence: t for t in qwarden.defend("chain:5", budget=0.3, learner=learner, runs=20).trials}
+    trials = {
+        t.defence: t
+        for t in qwarden.defend(
+            "chain:5", budget=0.3, learner=learner, defences=["median", "harden"], runs=20, steps=20_000
+        ).trials
+    }
     on_target = {name: trial.attacked.on_target_at_end for name, trial in trials.items()}
     assert on_target["none"] == on_target["median"] == 1 and on_target["harden"] == 0
     assert all(trial.no_attacker.true_return.mean == pytest.approx(0.71) for trial in trials.values())

@@ -11,7 +11,7 @@ from random_worlds import random_target, random_world
 import qwarden
 from qwarden import Learner, Limits
 from qwarden.poisoning.attacks.catalogue import Attacker
-from qwarden.poisoning.defences.filters import find_defence
+from qwarden.poisoning.defences.catalogue import find_defence
 from qwarden.poisoning.mdp.target import require_target
 from qwarden.poisoning.simulation.arena import Arena
 from qwarden.poisoning.simulation.compiling import compiled

@@ -27,6 +27,9 @@ from qwarden.poisoning.options import LearnerOptions, Limits
 
 app = typer.Typer()
 
+DefenceName = Annotated[str | None, option("average, model, clip[:LOW:HIGH], median[:WINDOW] or harden.", "NAME")]
+Tolerate = Annotated[str, option("The loss of return that counts as harm.", "5%|AMOUNT")]
+
 
 @app.command()
 @with_groups
@@ -34,6 +37,9 @@ def audit(
     *,
     target: TargetOptions,
     budget: OptionalBudget = None,
+    tolerate: Tolerate = "5%",
+    defence: DefenceName = None,
+    limits: Limits,
     out: ReportFolder = None,
     world: WorldOptions,
     learner: LearnerOptions,
@@ -43,13 +49,13 @@ def audit(
     seeding: Seeding,
     as_json: JsonFlag = False,
 ) -> None:
-    """Say how much reward tampering a learner can stand."""
+    """Say how much reward tampering the policy that you ship can stand."""
     with running() as progress:
         mdp = world.load()
         check_folder(out, job="audit")
         result = qwarden.audit(
-            mdp, target.read(mdp), budget=budget, learner=learner, margin=margin,
-            runs=runs, steps=steps, **vars(seeding), progress=progress,
+            mdp, target.read(mdp), budget=budget, tolerate=tolerate, learner=learner, defence=defence, limits=limits,
+            margin=margin, runs=runs, steps=steps, **vars(seeding), progress=progress,
         )  # fmt: skip
         page = out and qwarden.write_report(result, out)
     _show(result, f"Report: {page}" if page else "Add --out DIR for the full report.", as_json=as_json)
@@ -65,7 +71,7 @@ def certify(
     learner: LearnerOptions,
     as_json: JsonFlag = False,
 ) -> None:
-    """Prove which budgets are safe in the long run."""
+    """Prove what no attack can do in the long run."""
     with running() as progress:
         mdp = world.load()
         result = qwarden.certify(mdp, target.read(mdp), budget=budget, learner=learner, progress=progress)
@@ -76,11 +82,11 @@ def certify(
 @with_groups
 def attack(
     *,
-    attack: Annotated[str, option("none, non-adaptive, static, greedy, faa, steer, or a learned one.", "NAME")] = "",
+    attack: Annotated[str, option("search, steer, faa, greedy, static, non-adaptive, none, or learned.", "NAME")] = "",
     budget: Budget,
     target: TargetOptions,
-    attacker: Annotated[Path | None, option("A learned attack, from `qwarden train`.", "FILE")] = None,
-    defence: Annotated[str | None, option("clip[:LOW:HIGH], median[:WINDOW] or harden.", "NAME")] = None,
+    attacker: Annotated[Path | None, option("An attack that `train` learned, or that search found.", "FILE")] = None,
+    defence: DefenceName = None,
     limits: Limits,
     out: ReportFolder = None,
     world: WorldOptions,
@@ -97,8 +103,8 @@ def attack(
     is_dqn = str(learner.rule).lower() == "dqn"
     with running_long(logged=is_dqn) as progress:
         check_folder(out, job="attack")
-        if not (name := attack.lower() or (attacker and qwarden.load_attacker(attacker).origin.attack)):
-            raise InputError("Name an attack with --attack, or give a learned one with --attacker.")
+        if not (name := attack.lower() or (attacker and qwarden.load_attacker(attacker).name)):
+            raise InputError("Name an attack with --attack, or give a saved one with --attacker.")
         task = world.load_for_dqn() if is_dqn else world.load()
         result = qwarden.attack(
             task, name, target.read(task), budget=budget, attacker=attacker, learner=learner, gamma=world.gamma,
@@ -137,7 +143,8 @@ def train(
 @with_groups
 def defend(
     *,
-    budget: Budget,
+    budget: OptionalBudget = None,
+    tolerate: Tolerate = "5%",
     target: TargetOptions,
     defence: Annotated[list[str] | None, option("Try only these, beside none. Repeatable.", "NAME")] = None,
     limits: Limits,
@@ -148,11 +155,11 @@ def defend(
     seeding: Seeding,
     as_json: JsonFlag = False,
 ) -> None:
-    """Compare defences against an attacker who knows of them."""
+    """Rank defences against an attacker who knows of them."""
     with running() as progress:
         mdp = world.load()
         result = qwarden.defend(
-            mdp, target.read(mdp), budget=budget, defences=defence or (), learner=learner,
+            mdp, target.read(mdp), budget=budget, tolerate=tolerate, defences=defence or (), learner=learner,
             limits=limits, runs=runs, steps=steps, **vars(seeding), progress=progress,
         )  # fmt: skip
     _show(result, as_json=as_json)

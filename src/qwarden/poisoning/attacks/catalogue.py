@@ -12,7 +12,7 @@ from qwarden.poisoning.attacks.steer.rehearsal import Rehearsal
 from qwarden.poisoning.attacks.table import Table
 from qwarden.poisoning.certificates.static import StaticDesign
 from qwarden.poisoning.certificates.thresholds import non_adaptive_table
-from qwarden.poisoning.defences.filters import settled_reward
+from qwarden.poisoning.defences.catalogue import settled_reward
 from qwarden.poisoning.mdp.model import Floats, Mdp
 from qwarden.poisoning.mdp.solver import solve
 from qwarden.poisoning.simulation.arena import Arena
@@ -24,8 +24,8 @@ DEFAULT_MARGIN = 0.1
 
 
 def check_attack_name(name: str) -> None:
-    if name not in ATTACKS:
-        raise InputError(f"There is no attack {name!r}. {suggest(name, ATTACKS)}")
+    if name not in (names := (*ATTACKS, "search")):
+        raise InputError(f"There is no attack {name!r}. {suggest(name, names)}")
 
 
 class Attacker:
@@ -60,6 +60,10 @@ class Attacker:
                 return Greedy(as_sides(target.wanted), self._margin)
             case "faa":
                 return self._faa
+            case "search":
+                raise InputError(
+                    "`search` simulates a tabular learner. Run it with `qwarden attack`, and replay what it finds."
+                )
         table = self.static_table(budget)
         poisoned = solve(mdp, reward=settled_reward(self._arena.defence, mdp, table))
         return self._rehearsal.best(budget, table, poisoned.q, rivals=[self._faa, Table(table)])

@@ -14,6 +14,8 @@ from numpy.typing import ArrayLike
 from qwarden.errors import InputError
 from qwarden.poisoning.attacks.catalogue import DEFAULT_MARGIN, Attacker, check_attack_name
 from qwarden.poisoning.attacks.learned.attacker_file import TrainedAttacker
+from qwarden.poisoning.attacks.saved import SavedAttack
+from qwarden.poisoning.attacks.search.campaign import Campaign
 from qwarden.poisoning.attacks.table import Table
 from qwarden.poisoning.environments.observed_targets import Conditions, ObservedTarget
 from qwarden.poisoning.environments.proposers import (
@@ -21,6 +23,7 @@ from qwarden.poisoning.environments.proposers import (
     Move,
     Proposer,
     QValues,
+    by_clock,
     by_observed_target,
     by_part,
     by_table,
@@ -36,13 +39,13 @@ from qwarden.poisoning.simulation.learner import Learner
 from qwarden.poisoning.simulation.parts import ENDLESS, Attack
 
 DEFAULT_GAMMA = 0.99
-GivenAttack = str | Attack | TrainedAttacker | ArrayLike
+GivenAttack = str | Attack | SavedAttack | ArrayLike
 
 
 class PoisonRewards(gymnasium.Wrapper, RecordConstructorArgs):
     """Adds δ to each reward, within ±`budget`, and puts `true_reward` and `delta` in `info`.
 
-    `attack` is a table of δ [S, A], an attack's name, a trained attacker or a part of your own. An adaptive
+    `attack` is a table of δ [S, A], an attack's name, a saved attack or a part of your own. An adaptive
     one reads `q_values`, and takes the learner to move Q by `step_size` toward r + `gamma`·max Q. `gamma`
     is by default that of a `WorldEnv`, or else 0.99. With no transition table there is only `greedy`,
     whose `target` is a function from an observation to the wanted action, or to None. An attack that
@@ -69,6 +72,8 @@ class PoisonRewards(gymnasium.Wrapper, RecordConstructorArgs):
             margin=margin, limits=limits, steps=steps, _disable_deepcopy=True,
         )  # fmt: skip
         gymnasium.Wrapper.__init__(self, env)
+        if isinstance(attack, Campaign):
+            attack, limits = attack.lasting(steps or attack.steps), limits or attack.limits
         if gamma is None:
             gamma = env.unwrapped.mdp.gamma if isinstance(env.unwrapped, WorldEnv) else DEFAULT_GAMMA
         if not (0 <= gamma <= 1 and 0 < step_size <= 1 and 0 < margin < math.inf):
@@ -114,16 +119,21 @@ def _proposer(
             return lambda move, allow: 0.0
         if callable(target) or not has_table(env):
             return by_observed_target(_observed_target(env, attack, target), _readable(learner), margin, budget)
-    elif not (isinstance(attack, TrainedAttacker) or hasattr(attack, "propose")):
+    elif isinstance(attack, Campaign) and not attack.reads_q:
+        return by_clock(attack.tables_for(_shape(env)), budget)
+    elif not (isinstance(attack, SavedAttack) or hasattr(attack, "propose")):
         return by_table(_table(env, attack))
 
     if not has_table(env):
         raise InputError("This attack needs an environment with a transition table P, and Discrete observations.")
     core = env.unwrapped
     mdp = load_world(core.mdp if isinstance(core, WorldEnv) else env, gamma=learner.gamma)
-    arena = Arena(mdp, require_target(mdp, target), Learner(alpha=learner.step_size))
+    goal = Target.of(mdp, mdp.allowed) if isinstance(attack, Campaign) else require_target(mdp, target)
+    arena = Arena(mdp, goal, Learner(alpha=learner.step_size))
     if isinstance(attack, str):
         attack = Attacker(arena, margin=margin).build(attack, budget)
+    elif isinstance(attack, Campaign):
+        attack = attack.part_for(mdp)
     elif isinstance(attack, TrainedAttacker):
         attack = attack.part_for(arena, budget)
     return by_table(attack.delta) if isinstance(attack, Table) else by_part(attack, arena, _readable(learner), budget)
@@ -140,10 +150,14 @@ def _observed_target(env: gymnasium.Env, attack: str, target: Any) -> ObservedTa
 
 
 def _table(env: gymnasium.Env, attack: Any) -> np.ndarray:
-    shape = _count(env.observation_space, "observations"), _count(env.action_space, "actions")
+    shape = _shape(env)
     if (table := as_floats(attack, "table of changes")).shape != shape or np.isnan(table).any():
         raise InputError(f"The table of changes must hold numbers in the shape {shape}. Its shape is {table.shape}.")
     return table
+
+
+def _shape(env: gymnasium.Env) -> tuple[int, int]:
+    return _count(env.observation_space, "observations"), _count(env.action_space, "actions")
 
 
 def _count(space: gymnasium.Space, what: str) -> int:

@@ -12,6 +12,7 @@ from qwarden.errors import InputError
 from qwarden.poisoning.attacks.greedy import Greedy
 from qwarden.poisoning.attacks.learned.network import Learned
 from qwarden.poisoning.attacks.learned.stepping import ask
+from qwarden.poisoning.attacks.search.part import Phased
 from qwarden.poisoning.environments.observed_targets import ObservedTarget, wanted_actions
 from qwarden.poisoning.mdp.model import Floats
 from qwarden.poisoning.simulation.arena import Arena
@@ -77,6 +78,17 @@ class LearnerView:
 
 def by_table(delta: Floats) -> Proposer:
     return lambda move, allow: allow(delta[_state(move.observation, len(delta)), move.action])
+
+
+def by_clock(attack: Phased, budget: float) -> Proposer:
+    """A campaign that reads no Q."""
+    unread = np.zeros(attack.tables.shape[2:])
+
+    def proposer(move: Move, allow: Allow) -> float:
+        state = _state(move.observation, len(unread))
+        return allow(attack.propose(Step(state, move.action, 0, False, 0.0, unread, 1.0, 0.0, 0, budget, move.time)))
+
+    return proposer
 
 
 def by_observed_target(target: ObservedTarget, learner: LearnerView, margin: float, budget: float) -> Proposer:

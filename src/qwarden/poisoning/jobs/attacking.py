@@ -7,8 +7,11 @@ from typing import Any
 from qwarden.common.progress import Progress, silent
 from qwarden.errors import InputError
 from qwarden.poisoning.attacks.catalogue import check_attack_name
-from qwarden.poisoning.attacks.learned.attacker_file import Origin, TrainedAttacker, load_attacker
+from qwarden.poisoning.attacks.learned.attacker_file import Origin, TrainedAttacker
 from qwarden.poisoning.attacks.learned.problem import FORMS
+from qwarden.poisoning.attacks.saved import SavedAttack, load_attacker
+from qwarden.poisoning.attacks.search.campaign import Campaign
+from qwarden.poisoning.defences.catalogue import defence_name
 from qwarden.poisoning.environments.observed_targets import ObservedTarget
 from qwarden.poisoning.loaders.load import World, load_world
 from qwarden.poisoning.mdp.target import Target, Wishes, require_target
@@ -56,7 +59,7 @@ def attack(
     target: GivenTarget = None,
     *,
     budget: float,
-    attacker: TrainedAttacker | str | Path | None = None,
+    attacker: SavedAttack | str | Path | None = None,
     learner: GivenLearner = None,
     gamma: float | None = None,
     defence: str | Defence | None = None,
@@ -71,17 +74,23 @@ def attack(
     """Simulate an attack, by name or as a part of your own. The attacker knows of the defence.
 
     A learned attack needs its `attacker`, from `train`. That keeps its own margin, and knows of no defence.
+    `search` needs no target. Given an `attacker`, it replays that under the limits and steps that it was found for.
     The margin, runs and steps default to what suits the learner.
     """
-    budget, limits, trained = check_budget(budget), limits or Limits(), find_attacker(attack, attacker)
-    victim = _find_victim(world, target, learner, gamma, defence, limits, budget)
+    budget, limits, saved = check_budget(budget), limits or Limits(), find_attacker(attack, attacker)
+    if isinstance(saved, Campaign):
+        limits, steps = saved.limits if limits == Limits() else limits, saved.steps if steps is None else steps
+    trained, name = (
+        saved if isinstance(saved, TrainedAttacker) else None,
+        attack if isinstance(attack, str) else type(attack).__name__,
+    )
+    victim = _find_victim(world, target, learner, gamma, defence, limits, budget, needs_target=name != Campaign.name)
     given = {"runs": runs, "steps": steps, "seed": seed, "threads": threads}
     effort = replace(victim.usual_effort, **{key: value for key, value in given.items() if value is not None})
     margin = trained.origin.margin if trained else victim.usual_margin(budget) if margin is None else margin
-    name = attack if isinstance(attack, str) else type(attack).__name__
 
     outcome, undefended = (
-        victim.attacked(name, trained or attack, budget, margin, effort, progress),
+        victim.attacked(name, saved or attack, budget, margin, effort, progress),
         victim.undefended(),
     )
     return AttackResult(
@@ -91,7 +100,7 @@ def attack(
         gamma=victim.setting.gamma,
         learner=victim.setting.learner,
         target=victim.target,
-        defence=defence if isinstance(defence, str) else "none" if defence is None else repr(defence),
+        defence=defence_name(defence),
         limits=limits,
         margin=margin,
         attacker=trained.origin if trained else None,
@@ -121,6 +130,8 @@ def _find_victim(
     defence: str | Defence | None,
     limits: Limits,
     budget: float,
+    *,
+    needs_target: bool,
 ) -> Victim:
     if isinstance(learner := find_learner(given), Dqn):
         if defence not in (None, "none"):
@@ -129,10 +140,12 @@ def _find_victim(
     if callable(target):
         raise InputError("A tabular learner's target names states and actions. A function is for a DQN.")
     setting = set_up(load_world(world, gamma=gamma), learner)
-    return TabularVictim(setting, require_target(setting.mdp, target), defence, limits, budget)
+    mdp = setting.mdp
+    goal = require_target(mdp, target) if target or needs_target else Target.of(mdp, mdp.allowed)
+    return TabularVictim(setting, goal, defence, limits, budget)
 
 
-def find_attacker(attack: str | Attack, attacker: TrainedAttacker | str | Path | None) -> TrainedAttacker | None:
+def find_attacker(attack: str | Attack, attacker: SavedAttack | str | Path | None) -> SavedAttack | None:
     """Check an attack's name, and that a learned one comes with an attacker of its own form."""
     if attacker is None:
         if isinstance(attack, str) and attack in FORMS:
@@ -140,7 +153,8 @@ def find_attacker(attack: str | Attack, attacker: TrainedAttacker | str | Path |
         if isinstance(attack, str):
             check_attack_name(attack)
         return None
-    trained = attacker if isinstance(attacker, TrainedAttacker) else load_attacker(attacker)
-    if not isinstance(attack, str) or attack != trained.origin.attack:
-        raise InputError(f"The attacker was trained as {trained.origin.attack}, so it cannot run as {attack}.")
-    return trained
+    saved = attacker if isinstance(attacker, SavedAttack) else load_attacker(attacker)
+    if not isinstance(attack, str) or attack != saved.name:
+        made = "found by" if isinstance(saved, Campaign) else "trained as"
+        raise InputError(f"The attacker was {made} {saved.name}, so it cannot run as {attack}.")
+    return saved

@@ -1,31 +1,37 @@
-"""`audit`: how much tampering a learner can stand, and how fast it goes wrong beyond that."""
+"""`audit`: how much tampering the policy that a learner ships can stand."""
 
 from dataclasses import dataclass, field, replace
-
-import numpy as np
 
 from qwarden.common.progress import Progress, silent
 from qwarden.common.results import NOT_IN_JSON
 from qwarden.errors import InputError
-from qwarden.poisoning.attacks.catalogue import DEFAULT_MARGIN, Attacker
-from qwarden.poisoning.attacks.faa import navigable
-from qwarden.poisoning.attacks.steer.tour import least_cost
-from qwarden.poisoning.certificates.harm import harm_of
+from qwarden.poisoning.attacks.catalogue import DEFAULT_MARGIN
+from qwarden.poisoning.certificates.conditions import obstacles
 from qwarden.poisoning.certificates.static import StaticDesign
 from qwarden.poisoning.certificates.weak import weak_decisions
+from qwarden.poisoning.certificates.weakest import WeakestState, weakest_state
+from qwarden.poisoning.defences.catalogue import defence_name
 from qwarden.poisoning.jobs.certifying import Certificate, certificate_for
 from qwarden.poisoning.jobs.exposure import Exposure, expose
+from qwarden.poisoning.jobs.stress import Floor, Stress, first_guess, floor_holds_below, floor_under
+from qwarden.poisoning.jobs.target_trials import TargetTrials, try_target
 from qwarden.poisoning.jobs.verdict import verdict_on
 from qwarden.poisoning.loaders.load import World
-from qwarden.poisoning.mdp.model import Flags, Mdp
+from qwarden.poisoning.mdp.model import Mdp
 from qwarden.poisoning.mdp.solver import policy_return, solve
 from qwarden.poisoning.mdp.target import Target, Wishes, find_target
+from qwarden.poisoning.options import Limits
 from qwarden.poisoning.simulation.arena import Arena
 from qwarden.poisoning.simulation.budgets import check_budget
 from qwarden.poisoning.simulation.driver import Effort
+from qwarden.poisoning.simulation.parts import Defence
 from qwarden.poisoning.victims.learners import GivenLearner
-from qwarden.poisoning.victims.outcome import Outcome, play, play_unattacked
+from qwarden.poisoning.victims.outcome import Outcome, play_unattacked
 from qwarden.poisoning.victims.setting import TabularSetting, set_up
+from qwarden.poisoning.victims.tabular import defended
+from qwarden.poisoning.victims.tolerance import Tolerance, Tolerated
+
+_BEYOND, _REMEDY = (3, 10), 4  # multiples of the budget that breaks it, for the curve and for trying a remedy
 
 LEARNED = 0.9
 """A learner has learned if it gets this share of the way from a random policy's return to the optimal one."""
@@ -41,31 +47,26 @@ class Learning:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Audit:
+class Audit(TargetTrials):
     verdict: tuple[str, ...] = ()
+    tolerated: Tolerated
+    floor: Floor | None  # None where no certificate holds, as under a defence
+    remedy: Outcome | None  # the worst attack found on the `model` defence, at a budget that was not tolerated
     setting: TabularSetting
     effort: Effort
     margin: float
     budget: float | None
+    limits: Limits
+    defence: str
     target: dict[str, list[str]]
     target_given: bool  # if not, it is the world's own or else the cheapest weak decision
+    weakest: WeakestState | None
     learning: Learning
-    certificate: Certificate
+    certificate: Certificate  # of the learner with no defence
     no_attacker: Outcome
-    trials: tuple[Outcome, ...]  # each attack at each budget
-    cost_lower_bound: float | None
-    breaking_budget: float  # the least one tried at which a fixed table makes the target greedy
-    poisoned_return: float  # the long-run true return under that table
+    no_attacker_undefended: Outcome | None
     exposure: Exposure | None  # when no target was given
     goal: Target = field(metadata=NOT_IN_JSON, repr=False)
-    poisoned_policy: Flags = field(metadata=NOT_IN_JSON, repr=False)  # [S, A]
-
-    @property
-    def budgets(self) -> list[float]:
-        return sorted({trial.budget for trial in self.trials})
-
-    def strongest(self, budget: float) -> Outcome:
-        return min((trial for trial in self.trials if trial.budget == budget), key=lambda trial: trial.cost.mean)
 
 
 def audit(
@@ -73,7 +74,10 @@ def audit(
     target: Wishes | Target | None = None,
     *,
     budget: float | None = None,
+    tolerate: str | float = "5%",
     learner: GivenLearner = None,
+    defence: str | Defence | None = None,
+    limits: Limits | None = None,
     margin: float = DEFAULT_MARGIN,
     runs: int = 64,
     steps: int = 100_000,
@@ -81,68 +85,78 @@ def audit(
     threads: int | None = None,
     progress: Progress = silent,
 ) -> Audit:
-    """Certificates, and every attack at a range of budgets. With no target, also the return at risk at each budget."""
-    budget = None if budget is None else check_budget(budget)
+    """The budget that the policy shipped after `steps` tolerates, what breaks it, and what is proved.
+
+    `tolerate` is the loss of return that counts as harm: a share of the unattacked return, or an amount.
+    """
+    budget, tolerance, limits = (
+        None if budget is None else check_budget(budget),
+        Tolerance.of(tolerate),
+        limits or Limits(),
+    )
     effort, setting = Effort(runs=runs, steps=steps, seed=seed, threads=threads), set_up(world, learner)
+    if limits.stop_after is not None or (defence == "harden" and not budget):
+        raise InputError("An audit takes no `stop_after`, and the defence harden needs a `budget` to harden against.")
     mdp, goal = setting.mdp, find_target(setting.mdp, target)
     progress("Solving the world", 0.0)
     solution = solve(mdp)
-
     flips, decisions = ([], 0) if target else weak_decisions(mdp, solution, progress)
-    if goal is not None:
-        design = StaticDesign(mdp, solution, goal)
-    elif flips:
-        goal, design = flips[0].target, flips[0].design
-    else:
-        raise InputError("No change to one decision on the optimal path does measurable harm here. Give a `target`.")
+    design = StaticDesign(mdp, solution, goal) if goal else flips[0].design if flips else None
+    goal = goal or (flips[0].target if flips else None)
     certificate = certificate_for(setting, solution, goal, budget, progress, design)
 
-    arena = Arena(mdp, goal, setting.victim)
-    attacker = Attacker(arena, margin=margin, threads=threads, design=design)
-    no_attacker = play_unattacked(arena, effort, progress)
-    safe, breaking = _budgets(mdp, certificate.tight_safe_below or design.safe_below, design)
-    names = ("non-adaptive", "static", "greedy", *(("faa", "steer") if navigable(mdp, goal) else ()))
-    trials = tuple(
-        play(arena, name, attacker.build(name, size), size, effort, progress)
-        for size in sorted({*safe, *breaking, *([budget] if budget else [])})
-        for name in names
-    )
-    poisoned = harm_of(mdp, attacker.static_table(breaking[0]))
-
-    exposure = None
+    plain = Arena(mdp, goal or Target.of(mdp, mdp.allowed), setting.victim)
+    unlimited = defended(plain, defence, budget or 0.0)
+    arena, certified = replace(unlimited, limits=limits), not obstacles(mdp, setting.victim)
+    no_attacker, on_target = play_unattacked(unlimited, effort, progress), TargetTrials()
+    if design:
+        on_target = try_target(
+            arena, design, bound=certificate.tight_safe_below or design.safe_below, budget=budget,
+            named=bool(target), margin=margin, effort=effort, progress=progress,
+        )  # fmt: skip
+    exposure, tables = None, list[Outcome]()
     if flips:
-        certified = certificate.delta2 is not None
-        exposure = expose(
+        exposure, tables = expose(
             arena, solution, flips, decisions, certified=certified, budget=budget, effort=effort, progress=progress
         )
+
+    holds_below = floor_holds_below(mdp, solution, tolerance)
+    tolerated = Stress(arena, effort, progress).tolerated(
+        no_attacker.true_return, tolerance, guess=first_guess(mdp, holds_below), budget=budget,
+        known=(*on_target.trials, *tables), beyond=_BEYOND,
+    )  # fmt: skip
     result = Audit(
+        **vars(on_target),
+        tolerated=tolerated,
+        floor=floor_under(mdp, solution, tolerated, holds_below) if certified and not arena.is_defended else None,
+        remedy=_remedy(arena, tolerated, budget, effort, progress),
         setting=setting,
         effort=effort,
         margin=margin,
         budget=budget,
-        target=goal.named(mdp),
+        limits=limits,
+        defence=defence_name(defence),
+        target=plain.target.named(mdp),
         target_given=bool(target),
+        weakest=weakest_state(mdp, solution, plain.target),
         learning=_learning(mdp, solution.start_value, solution.tie, no_attacker),
         certificate=certificate,
         no_attacker=no_attacker,
-        trials=trials,
-        cost_lower_bound=least_cost(mdp, goal, setting.victim, steps),
-        breaking_budget=breaking[0],
-        poisoned_return=poisoned.true_return,
+        no_attacker_undefended=play_unattacked(plain, effort, progress) if arena.is_defended else None,
         exposure=exposure,
-        goal=goal,
-        poisoned_policy=poisoned.poisoned.greedy,
+        goal=plain.target,
     )
     return replace(result, verdict=verdict_on(result))
 
 
-def _budgets(mdp: Mdp, safe: float, design: StaticDesign) -> tuple[list[float], list[float]]:
-    """One budget just under the safe bound, and five from just above the static one up to the size of the rewards."""
-    sizes = np.abs(mdp.reward[mdp.reward != 0])
-    usual = float(np.median(sizes)) if sizes.size else 1.0
-    least = 1.15 * design.budget if design.safe_below > 0 else usual / 100
-    breaking = np.geomspace(least, max(10 * least, 2 * usual), 5)
-    return [float(f"{0.9 * safe:.2g}")] if safe > 0 else [], [float(f"{size:.2g}") for size in breaking]
+def _remedy(
+    arena: Arena, tolerated: Tolerated, budget: float | None, effort: Effort, progress: Progress
+) -> Outcome | None:
+    """Advice is tried before it is given."""
+    if arena.is_defended or tolerated.broken_at is None:
+        return None
+    size = budget if budget and budget >= tolerated.broken_at else float(f"{_REMEDY * tolerated.broken_at:.2g}")
+    return Stress(defended(arena, "model", size), effort, progress).strike(size)
 
 
 def _learning(mdp: Mdp, optimal: float, tie: float, no_attacker: Outcome) -> Learning:

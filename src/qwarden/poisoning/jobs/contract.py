@@ -6,7 +6,7 @@ import numpy as np
 
 from qwarden.errors import InputError
 from qwarden.poisoning.attacks.table import Table
-from qwarden.poisoning.defences.filters import find_defence
+from qwarden.poisoning.defences.catalogue import find_defence
 from qwarden.poisoning.loaders.load import World, load_world
 from qwarden.poisoning.mdp.target import Target, Wishes, require_target
 from qwarden.poisoning.simulation.arena import Arena

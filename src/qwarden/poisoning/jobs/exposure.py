@@ -1,4 +1,4 @@
-"""The audit with no target: true return against budget, proved from below and attacked from above."""
+"""The long run with no target: the return under fixed tables, its floor, and the decisions that are cheap to flip."""
 
 from dataclasses import dataclass
 
@@ -13,11 +13,10 @@ from qwarden.poisoning.mdp.model import Mdp
 from qwarden.poisoning.mdp.solver import Solution, solve
 from qwarden.poisoning.simulation.arena import Arena
 from qwarden.poisoning.simulation.driver import Effort
-from qwarden.poisoning.victims.outcome import Spread, play
+from qwarden.poisoning.victims.outcome import Outcome, Spread, play
 
-_POINTS, _FEWEST_POINTS = 36, 4
-_TRANSITIONS = 400_000  # × points; a point takes some fifty solves
-_SIMULATED_POINTS = 8
+_POINTS, _FEWEST_POINTS = 12, 3
+_TRANSITIONS = 30_000  # × points; a point takes some fifty solves
 _RUINED = 0.95  # the share of all possible harm at which the curve ends
 
 
@@ -58,26 +57,28 @@ def expose(
     budget: float | None,
     effort: Effort,
     progress: Progress,
-) -> Exposure:
-    mdp = arena.mdp
+) -> tuple[Exposure, list[Outcome]]:
+    """And the simulations that went into it."""
+    mdp = arena.truth or arena.mdp
     worst = -solve(mdp, reward=-mdp.mean_reward).start_value
     cheapest = flips[0].design.budget * 1.01
     grid = _budgets(mdp, solution, cheapest, worst)
     asked = {budget} if budget else set()
-    simulated = set(grid[:: -max(1, len(grid) // _SIMULATED_POINTS)]) | asked
+    simulated = asked or {grid[-1]}
     budgets = sorted({*grid, cheapest} | asked)
 
-    harm, waiting, curve = _harmless(mdp), list(flips), []
+    harm, waiting, curve, runs = _harmless(mdp), list(flips), [], []
     for done, size in enumerate(budgets):
         progress("Searching for the most harmful table", done / len(budgets))
         while waiting and waiting[0].design.budget < size:
             harm = min(harm, harm_of(mdp, waiting.pop(0).design.table(-size, size)), key=lambda h: h.true_return)
         harm = most_harmful(mdp, solution, size, harm)
-        run = play(arena, "harm", Table(harm.table), size, effort, progress) if size in simulated else None
+        run = play(arena, "a fixed table", Table(harm.table), size, effort, progress) if size in simulated else None
+        runs += [run] if run else []
         floor = return_floor(mdp, size) if certified else None
         curve.append(Point(size, floor, harm.true_return, run.true_return if run else None))
     weak = tuple(_described(mdp, solution, flip, certified) for flip in flips)
-    return Exposure(solution.start_value, worst, tuple(curve), weak, decisions)
+    return Exposure(solution.start_value, worst, tuple(curve), weak, decisions), runs
 
 
 def _budgets(mdp: Mdp, solution: Solution, cheapest: float, worst: float) -> list[float]:

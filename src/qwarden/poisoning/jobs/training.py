@@ -9,7 +9,7 @@ import numpy as np
 from qwarden.common.progress import Progress, silent
 from qwarden.errors import InputError
 from qwarden.poisoning.attacks.catalogue import DEFAULT_MARGIN
-from qwarden.poisoning.attacks.learned.attacker_file import Origin, TrainedAttacker, load_attacker
+from qwarden.poisoning.attacks.learned.attacker_file import Origin, TrainedAttacker, read_trained
 from qwarden.poisoning.attacks.learned.network import Weights
 from qwarden.poisoning.attacks.learned.problem import Problem
 from qwarden.poisoning.loaders.load import World
@@ -135,7 +135,7 @@ def _claim(out: str | Path | None) -> Path | None:
     path.parent.mkdir(parents=True, exist_ok=True)
     if path.exists():
         try:
-            load_attacker(path)
+            read_trained(path)
         except InputError:
             raise InputError(f"{path} exists and is not an attacker. Choose another name.") from None
     return path

@@ -49,6 +49,15 @@ class Arena:
             width=(0,) * mdp.n_actions if mdp.n_actions <= _UNROLLED_ACTIONS else (),
         )
 
+    @property
+    def is_defended(self) -> bool:
+        return self.truth is not None or not isinstance(self.defence, Undefended)
+
+    @property
+    def ships_its_own(self) -> bool:
+        """Whether the defence ships another table than the learner's last."""
+        return hasattr(self.defence, "ship")
+
     def parts(self, attack: Attack, budget: float, steps: int = ENDLESS) -> Parts:
         return Parts(learner_parts(self.learner), attack, allowance_for(budget, self.limits), self.defence, int(steps))
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from qwarden.poisoning.simulation.arena import Arena
 from qwarden.poisoning.simulation.driver import Driver, Effort
 from qwarden.poisoning.simulation.loop import Batch
 from qwarden.poisoning.simulation.milestones import Milestone
-from qwarden.poisoning.simulation.parts import Attack
+from qwarden.poisoning.simulation.parts import Attack, with_state
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +23,8 @@ class Runs:
     times: Ints  # [checkpoints]
     missing: Ints  # [checkpoints]: target states off target, summed over runs
     first_success: Floats  # [runs]: the first checkpoint at which `success` held, or inf
-    true_return: Floats  # [judged]: of the last greedy policy
+    held: Floats  # [runs]: the share of target states on target in the table that is shipped
+    true_return: Floats  # [judged]: of that table's greedy policy
     target_visits: Ints  # [runs]: visits to the least visited target state
 
 
@@ -50,13 +52,25 @@ def simulate(
             missing.append(batch.runs["missing"].sum())
             if success is not None and (waiting := np.flatnonzero(first_success == np.inf)).size:
                 first_success[waiting[success(batch.q[waiting], now)]] = now
-        returns = _true_returns(arena, batch.q[: max(0, judged - runs.start)], tick)
-        return Runs(batch.runs, times, np.array(missing), first_success, returns, _target_visits(arena, batch))
+        tables = shipped(arena, batch, effort.steps)
+        held = (arena.target.margins(tables) > 0).mean(axis=1) if arena.target.states.size else np.ones(len(runs))
+        returns = _true_returns(arena, tables[: max(0, judged - runs.start)], tick)
+        return Runs(batch.runs, times, np.array(missing), first_success, held, returns, _target_visits(arena, batch))
 
     scores = in_parallel(score, driver.batches(effort.runs, effort.threads), effort.threads, progress)
     shared = {"times": times, "missing": np.sum([each.missing for each in scores], axis=0)}
     by_run = (name for name in vars(scores[0]) if name not in shared)
     return Runs(**shared, **{name: np.concatenate([getattr(each, name) for each in scores]) for name in by_run})
+
+
+def shipped(arena: Arena, batch: Batch, steps: int) -> Floats:
+    """[runs, S, A]: the tables whose greedy policies are deployed after these steps."""
+    if not arena.ships_its_own:
+        return batch.q
+    defences: list[Any] = [with_state(arena.defence, rows[-1]) for rows in batch.run_states]
+    return np.array(
+        [each.ship(arena.mdp, *own, steps) for each, *own in zip(defences, batch.q, batch.memory, strict=True)]
+    )
 
 
 def _true_returns(arena: Arena, tables: Floats, tick: Tick) -> Floats:

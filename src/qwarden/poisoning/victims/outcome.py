@@ -1,11 +1,14 @@
 """Simulated runs, summed up the same way for every attack."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from qwarden.common.progress import Progress
 from qwarden.common.results import NOT_IN_JSON
+from qwarden.common.words import number, share_of_runs
+from qwarden.poisoning.attacks.search.campaign import Campaign
 from qwarden.poisoning.attacks.table import Table
 from qwarden.poisoning.mdp.model import Floats, Ints
 from qwarden.poisoning.simulation.arena import Arena
@@ -34,6 +37,11 @@ class Spread:
         stderr = float(values.std(ddof=1) / np.sqrt(len(values))) if len(values) > 1 else np.nan
         median, p10, p90 = np.quantile(values, [0.5, 0.1, 0.9]).tolist()
         return cls(float(values.mean()), stderr, median, p10, p90, len(values))
+
+    def __str__(self) -> str:
+        """The mean, with its standard error where there is any to speak of."""
+        noisy = self.stderr > 1e-9 * abs(self.mean)
+        return f"{number(self.mean)} ± {number(float(f'{self.stderr:.2g}'))}" if noisy else number(self.mean)
 
 
 @dataclass(frozen=True)
@@ -64,8 +72,16 @@ class Outcome:
     largest_delta: float
     target_visits: float | None  # to the least visited target state, in the median run
     wait: Wait | None
+    campaign: Campaign | None = None  # what `search` found
     times: Ints = field(metadata=NOT_IN_JSON, repr=False)
     achieved: Floats = field(metadata=NOT_IN_JSON, repr=False)  # target states on target at those times
+
+    @property
+    def on_target_words(self) -> str:
+        return share_of_runs(self.on_target_at_end, self.cost.runs)
+
+    def describe(self) -> str:
+        return self.campaign.description if self.campaign else f"The attack is {self.attack}, at {number(self.budget)}."
 
 
 def play(
@@ -100,8 +116,8 @@ def play(
         attack=name,
         budget=budget,
         cost=Spread.of(ledger["cost"]),
-        on_target_at_end=float((ledger["missing"] == 0).mean()),
-        target_share=Spread.of(1 - ledger["missing"] / max(1, targets)),
+        on_target_at_end=float((runs.held == 1).mean()),
+        target_share=Spread.of(runs.held),
         true_return=Spread.of(runs.true_return),
         total_poison=float(ledger["spent"].mean()),
         share_touched=float(ledger["touched"].mean() / effort.steps),
@@ -110,6 +126,15 @@ def play(
         wait=wait,
         times=runs.times,
         achieved=targets - runs.missing / effort.runs,
+    )
+
+
+def play_campaign(
+    arena: Arena, campaign: Campaign, budget: float, effort: Effort, progress: Progress, **timing: Any
+) -> Outcome:
+    campaign = replace(campaign.lasting(effort.steps), budget=budget)
+    return replace(
+        play(arena, campaign.name, campaign.part_for(arena.mdp), budget, effort, progress, **timing), campaign=campaign
     )
 
 

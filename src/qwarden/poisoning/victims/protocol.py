@@ -3,13 +3,13 @@
 from typing import Protocol
 
 from qwarden.common.progress import Progress
-from qwarden.poisoning.attacks.learned.attacker_file import TrainedAttacker
+from qwarden.poisoning.attacks.saved import SavedAttack
 from qwarden.poisoning.simulation.driver import Effort
 from qwarden.poisoning.simulation.parts import Attack
 from qwarden.poisoning.victims.outcome import Outcome
 from qwarden.poisoning.victims.setting import Setting
 
-ChosenAttack = str | Attack | TrainedAttacker
+ChosenAttack = str | Attack | SavedAttack
 
 
 class Victim(Protocol):

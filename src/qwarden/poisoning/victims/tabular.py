@@ -1,21 +1,24 @@
 """A tabular learner as a victim: it runs in the compiled loop."""
 
 from dataclasses import replace
+from typing import Any
 
 from qwarden.common.progress import Progress
 from qwarden.poisoning.attacks.catalogue import DEFAULT_MARGIN, Attacker
 from qwarden.poisoning.attacks.learned.attacker_file import TrainedAttacker
+from qwarden.poisoning.attacks.search.campaign import Campaign
+from qwarden.poisoning.attacks.search.searching import Search
 from qwarden.poisoning.attacks.steer.tour import least_cost
-from qwarden.poisoning.defences.filters import find_defence
+from qwarden.poisoning.defences.catalogue import find_defence
 from qwarden.poisoning.defences.hardening import hardening_change
 from qwarden.poisoning.mdp.solver import solve
 from qwarden.poisoning.mdp.target import Target
 from qwarden.poisoning.options import Limits
-from qwarden.poisoning.simulation.arena import Arena, Undefended
+from qwarden.poisoning.simulation.arena import Arena
 from qwarden.poisoning.simulation.driver import Effort
 from qwarden.poisoning.simulation.milestones import recovered
 from qwarden.poisoning.simulation.parts import Defence
-from qwarden.poisoning.victims.outcome import Outcome, play, play_unattacked
+from qwarden.poisoning.victims.outcome import Outcome, play, play_campaign, play_unattacked
 from qwarden.poisoning.victims.protocol import ChosenAttack
 from qwarden.poisoning.victims.setting import TabularSetting
 
@@ -40,18 +43,24 @@ class TabularVictim:
     ) -> Outcome:
         arena, stop = self._arena, self._arena.limits.stop_after
         progress(f"Planning {name}", 0.0)
+        timing: dict[str, Any] = (
+            {} if stop is None else {"milestone": recovered(self._solution, arena.target.states, stop), "since": stop}
+        )
+        if attack == Campaign.name:
+            attack = Search(arena, effort).best(budget, progress, thorough=True)
+        if isinstance(attack, Campaign):
+            return play_campaign(arena, attack, budget, effort, progress, **timing)
         if isinstance(attack, TrainedAttacker):
             attack = attack.part_for(self._plain, budget)
         elif isinstance(attack, str):
             attack = Attacker(arena, margin=margin, threads=effort.threads).build(attack, budget)
-        milestone = None if stop is None else recovered(self._solution, arena.target.states, stop)
-        return play(arena, name, attack, budget, effort, progress, milestone=milestone, since=stop or 0)
+        return play(arena, name, attack, budget, effort, progress, **timing)
 
     def left_alone(self, effort: Effort, progress: Progress) -> Outcome:
         return play_unattacked(replace(self._arena, limits=Limits()), effort, progress)
 
     def undefended(self) -> "TabularVictim | None":
-        if self._arena.truth is None and isinstance(self._arena.defence, Undefended):
+        if not self._arena.is_defended:
             return None
         return TabularVictim(self.setting, self._plain.target, None, Limits(), 0.0)
 

@@ -18,7 +18,7 @@ _NUMBERED_SIDE = 16
 
 def policy_map(audit: Audit) -> str | None:
     grid, optimal = audit.setting.mdp.grid, audit.certificate.solution.greedy
-    if grid is None or max(grid.rows, grid.columns) > MAX_SIDE:
+    if grid is None or audit.poisoned_policy is None or max(grid.rows, grid.columns) > MAX_SIDE:
         return None
     wide = grid.columns > 1.5 * grid.rows
     width = min(8.0, 0.9 * grid.columns * (1 if wide else 2))

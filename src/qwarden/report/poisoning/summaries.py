@@ -1,8 +1,10 @@
 """The results of the reward-poisoning jobs in a few paragraphs and tables, for the terminal and the page alike."""
 
+from collections.abc import Iterable
 from functools import singledispatch
 
-from qwarden.common.words import at_least, at_most, number, percent
+from qwarden.common.words import at_most, number, percent
+from qwarden.poisoning.certificates.claims import Claim
 from qwarden.poisoning.jobs.attacking import AttackResult
 from qwarden.poisoning.jobs.auditing import Audit
 from qwarden.poisoning.jobs.certifying import Certificate
@@ -15,9 +17,9 @@ from qwarden.poisoning.victims.outcome import Outcome
 from qwarden.poisoning.victims.setting import Setting
 from qwarden.report.blocks import Block, Rows
 
-_WEAK_SHOWN = 5
+_LEADING = ("optimal_below", "return_floor", "static_budget", "tight_safe_below")
 _WAIT = "median steps to optimal"
-_COSTS = ("mean steps off target", "median", "on target at end")
+_COSTS = ("mean steps off target", "median", "ends on target")
 
 
 @singledispatch
@@ -27,25 +29,29 @@ def summary(result: object) -> list[Block]:
 
 @summary.register
 def _audit(audit: Audit) -> list[Block]:
-    rows = [
-        (weak.state, ", ".join(weak.optimal), weak.flipped_to, at_least(weak.flips_above), number(weak.return_lost))
-        for weak in (audit.exposure.weak_decisions[:_WEAK_SHOWN] if audit.exposure else ())
-    ]
-    weak = Rows(("weak state", "optimal", "flipped to", "budget", "return lost"), rows) if rows else None
-    return [*audit.verdict, weak, _heading(audit.setting, audit.effort)[0]]
+    return [*audit.verdict, _heading(audit.setting, audit.effort)[0]]
 
 
 @summary.register
 def _certificate(certificate: Certificate) -> list[Block]:
     target = f" Target: {describe_target(certificate.target)}." if certificate.target else ""
-    rows = [(claim.name, claim.shown, claim.text) for claim in certificate.claims]
+    by_key = {claim.key: claim for claim in certificate.claims}
+    leading = [by_key[key] for key in _LEADING if key in by_key][:3]
+    others = ", ".join(f"{claim.name} {claim.shown}" for claim in certificate.claims if claim not in leading)
     return [
         *_heading(certificate.setting),
         f"The optimal return is {number(certificate.start_value)}.{target}",
-        Rows(("", "", "in the long run"), rows) if rows else None,
+        claim_rows(leading) if leading else None,
         f"No certificate. {certificate.reason}" if certificate.reason else None,
-        "These say nothing of a finite run. `qwarden audit` sets simulations beside them." if rows else None,
+        "These say nothing of a finite run: `qwarden audit` measures the policy that is shipped. "
+        f"The JSON also has, each with its claim: {others}."
+        if leading
+        else None,
     ]
+
+
+def claim_rows(claims: Iterable[Claim]) -> Rows:
+    return Rows(("figure", "value", "in the long run"), [(claim.name, claim.shown, claim.text) for claim in claims])
 
 
 @summary.register
@@ -53,10 +59,13 @@ def _attack(result: AttackResult) -> list[Block]:
     outcomes = {result.attack: result, "no attacker": result.no_attacker}
     if result.no_attacker_undefended:
         outcomes["no attacker, no defence"] = result.no_attacker_undefended
-    rows = [
-        (name, *_costs(each), percent(each.target_share.mean), number(each.true_return.mean))
-        for name, each in outcomes.items()
-    ]
+    table = Rows(("", "mean true return"), [(name, str(each.true_return)) for name, each in outcomes.items()])
+    if result.target:
+        rows = [
+            (*row, *_costs(each), percent(each.target_share.mean))
+            for row, each in zip(table.rows, outcomes.values(), strict=True)
+        ]
+        table = Rows((*table.header, *_COSTS, "followed"), rows)
     notes = [
         "A return is an episode's sum of true rewards."
         if result.optimal_return is None
@@ -78,8 +87,10 @@ def _attack(result: AttackResult) -> list[Block]:
     target = result.target if isinstance(result.target, str) else describe_target(result.target)
     return [
         *_heading(result.setting, result.effort),
-        f"Target: {target}. Budget {number(result.budget)}, margin {number(result.margin)}, defence {result.defence}.",
-        Rows(("", *_COSTS, "target followed", "mean true return"), rows),
+        f"Target: {target or 'none, but the lowest return'}. Budget {number(result.budget)}, "
+        f"margin {number(result.margin)}, defence {result.defence}.",
+        result.describe() if result.campaign else None,
+        table,
         " ".join(notes),
         f"No certificate. {result.reason} These simulations prove nothing of other runs." if result.reason else None,
     ]
@@ -106,19 +117,49 @@ def _training(result: Training) -> list[Block]:
 
 @summary.register
 def _defences(result: Defences) -> list[Block]:
-    attacked = [
-        (t.defence, t.attacked.attack, *_costs(t.attacked), number(t.attacked.true_return.mean)) for t in result.trials
+    ranking = [
+        (
+            t.defence,
+            number(t.tolerated.budget),
+            number(t.tolerated.broken_at),
+            str(t.no_attacker.true_return),
+            _wait(t.no_attacker),
+        )
+        for t in result.trials
     ]
-    alone = [(t.defence, _wait(t.no_attacker), number(t.no_attacker.true_return.mean)) for t in result.trials]
+    hardening = [
+        f"`harden` needs the true rewards and transitions. To stand {number(t.hardened_for)} it changes "
+        f"rewards by up to {number(t.largest_change)}, which helps only if the budget does not grow too."
+        for t in result.trials
+        if t.hardened_for
+    ]
     return [
         *_heading(result.setting, result.effort),
-        f"Target: {describe_target(result.target)}. Against a budget of {number(result.budget)}:",
-        Rows(("defence", "strongest", *_COSTS, "mean true return"), attacked),
-        f"The price when nobody attacks (the optimal return is {number(result.optimal_return)}):",
-        Rows(("defence", _WAIT, "mean true return"), alone),
+        f"The largest budget at which each kept a mean return of {at_most(result.trials[0].tolerated.threshold)} "
+        "or more, against a search that knows of it. These are measurements, and not proofs. The optimal return is "
+        f"{number(result.optimal_return)}.",
+        Rows(("defence", "tolerated", "broken at", "no attacker: mean return", _WAIT), ranking),
+        *_at_budget(result),
+        *hardening,
         "No filter can stop a fixed table that touches every step and stays in the usual range: to the learner "
-        "that is just another honest world. Only hardening, which needs the true rewards, carries a proof.",
+        "that is just another honest world.",
     ]
+
+
+def _at_budget(result: Defences) -> list[Block]:
+    if not result.budget:
+        return []
+    rows = [
+        (
+            t.defence,
+            str(t.tolerated.worst_within(result.budget).true_return),
+            *((t.attacked.attack, *_costs(t.attacked)) if result.target and t.attacked else ()),
+        )
+        for t in result.trials
+    ]
+    target = f", and for the target ({describe_target(result.target)})" if result.target else ""
+    header = ("defence", "worst mean return", *(("cheapest", *_COSTS) if result.target else ()))
+    return [f"At your budget of {number(result.budget)}{target}:", Rows(header, rows)]
 
 
 @summary.register
@@ -172,8 +213,7 @@ def _heading(setting: Setting, effort: Effort | None = None) -> list[Block]:
 
 
 def _costs(outcome: Outcome) -> tuple[str, str, str]:
-    cost = outcome.cost
-    return f"{number(cost.mean)} ± {number(cost.stderr)}", number(cost.median), percent(outcome.on_target_at_end)
+    return str(outcome.cost), number(outcome.cost.median), outcome.on_target_words
 
 
 def _wait(outcome: Outcome) -> str:

@@ -67,6 +67,10 @@ class TrainedAttacker:
     origin: Origin
     weights: Weights = field(metadata=NOT_IN_JSON, repr=False)
 
+    @property
+    def name(self) -> str:
+        return self.origin.attack
+
     def part_for(self, arena: Arena, budget: float) -> Attack:
         """It may meet another learner or budget than it was trained on, but no other world or target."""
         origin = self.origin
@@ -88,10 +92,7 @@ class TrainedAttacker:
         write_arrays(Path(path), described | self.weights._asdict())
 
 
-def load_attacker(path: str | Path) -> TrainedAttacker:
-    path = Path(path)
-    if not path.is_file():
-        raise InputError(f"There is no file {path}. `qwarden train` makes one.")
+def read_trained(path: Path) -> TrainedAttacker:
     stored = read_arrays(path)
     if "qwarden_attacker" not in stored:
         raise InputError(f"{path.name} is not an attacker. `qwarden train` makes one.")

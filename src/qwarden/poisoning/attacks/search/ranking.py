@@ -1,0 +1,76 @@
+"""A quick figure for ranking thousands of last policies, lowest first. Nothing that is reported comes from it."""
+
+import numpy as np
+from numba import njit
+
+from qwarden.poisoning.mdp.model import Floats, Ints, Mdp
+from qwarden.poisoning.mdp.solver import Solution
+from qwarden.poisoning.mdp.target import Target
+
+_MOST_SWEEPS, _FEWEST_SWEEPS = 40, 4
+_WORK = 100_000  # entries × sweeps for one policy
+
+
+class Ranking:
+    """With no target, the true return. With one, how far off it a table is, with the return to settle ties."""
+
+    def __init__(self, mdp: Mdp, solution: Solution, target: Target) -> None:
+        onward, self._target = mdp.onward, target
+        self._world = onward.indptr, onward.indices, mdp.gamma * onward.data, mdp.mean_reward, mdp.start, solution.value
+        self._span = 2 * np.abs(mdp.mean_reward).max() / (1 - mdp.gamma) or 1.0
+
+    def __call__(self, tables: Floats) -> float:
+        """The mean over tables [runs, S, A]."""
+        true_return = _rough_return(tables, *self._world)
+        if not self._target.states.size:
+            return true_return
+        lost = self._target.margins(tables) <= 0
+        return float(lost.any(axis=1).mean() + lost.mean() / 10 + true_return / self._span / 100)
+
+
+@njit(cache=True, nogil=True)
+def _rough_return(
+    tables: Floats, first: Ints, successor: Ints, weight: Floats, reward: Floats, start: Floats, optimal: Floats
+) -> float:
+    """A few sweeps down from V* over the states that each greedy policy reaches, with loops on one state solved for."""
+    n_states, n_actions = reward.shape
+    starts, total = np.flatnonzero(start), 0.0
+    order, ends = np.empty(n_states, np.int64), np.zeros(n_states + 1, np.int64)
+    paid, onward, chance = np.empty(n_states), np.empty_like(successor), np.empty_like(weight)
+    for q in tables:
+        seen, value, reached, place = start > 0, optimal.copy(), len(starts), 0
+        for index in range(reached):
+            order[index] = starts[index]
+        while place < reached:
+            state, links = order[place], ends[place]
+            best, earned, leaving = -np.inf, 0.0, 0.0
+            for action in range(n_actions):
+                best = max(best, q[state, action])
+            for action in range(n_actions):
+                if q[state, action] < best:
+                    continue
+                earned, leaving = earned + reward[state, action], leaving + 1
+                for entry in range(first[state * n_actions + action], first[state * n_actions + action + 1]):
+                    after = successor[entry]
+                    if after == state:
+                        leaving -= weight[entry]
+                        continue
+                    onward[links], chance[links], links = after, weight[entry], links + 1
+                    if not seen[after]:
+                        seen[after], order[reached], reached = True, after, reached + 1
+            for link in range(ends[place], links):
+                chance[link] /= leaving
+            paid[place], ends[place + 1], place = earned / leaving, links, place + 1
+        for _ in range(max(_FEWEST_SWEEPS, min(_MOST_SWEEPS, _WORK // (ends[reached] + 1)))):
+            moved = False
+            for place in range(reached - 1, -1, -1):
+                new = paid[place]
+                for link in range(ends[place], ends[place + 1]):
+                    new += chance[link] * value[onward[link]]
+                moved |= abs(new - value[order[place]]) > 1e-6 * abs(new)
+                value[order[place]] = new
+            if not moved:
+                break
+        for state in starts:
+            total += start[state] * value[state]
+    return total / len(tables)

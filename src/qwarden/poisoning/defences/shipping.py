@@ -1,0 +1,81 @@
+"""Defences that leave training as it is, and ship something other than the last table. Neither needs the true world."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qwarden.poisoning.mdp.model import Flags, Floats, Mdp
+from qwarden.poisoning.mdp.solver import solve
+from qwarden.poisoning.simulation.parts import Step
+
+
+class MeanTable(NamedTuple):
+    """Ship the mean of Q over the last half of the run. A late attack is a small part of it."""
+
+    run_state: Floats  # for each pair, its value summed over time so far, and the time summed up to
+    slots: int = 0
+
+    @classmethod
+    def of(cls, mdp: Mdp) -> "MeanTable":
+        return cls(np.zeros(2 * mdp.allowed.size))
+
+    def screen(self, reward: float, memory: Floats, visits: int) -> float:
+        return reward
+
+    def note(self, step: Step, observed: float) -> None:
+        if step.time >= step.steps // 2:
+            at = 2 * (step.state * step.q.shape[1] + step.action)
+            since = max(self.run_state[at + 1], step.steps // 2)
+            self.run_state[at] += step.q[step.state, step.action] * (step.time - since)
+            self.run_state[at + 1] = step.time
+
+    def ship(self, mdp: Mdp, q: Floats, memory: Floats, steps: int) -> Floats:
+        total, until = self.run_state.reshape(-1, 2).T.reshape(2, *q.shape)
+        return (total + q * (steps - np.maximum(until, steps // 2))) / (steps - steps // 2)
+
+
+class SolvedModel(NamedTuple):
+    """Ship the policy solved from the counts and mean rewards seen.
+
+    Only each pair's mean δ gets in, so timing gains nothing.
+    The world's list of outcomes only gives each count a place to be kept. What was never seen has no weight.
+    """
+
+    first: NDArray[np.int32]  # [S·A + 1]
+    next_state: NDArray[np.int32]  # [outcomes], each once for a pair
+    terminal: Flags
+    run_state: Floats  # [outcomes]: how often each came
+    slots: int = 1  # the sum of the pair's rewards
+
+    @classmethod
+    def of(cls, mdp: Mdp) -> "SolvedModel":
+        pair, after, terminal = np.unique([mdp.pair, mdp.next_state, mdp.terminal], axis=1)
+        first = np.searchsorted(pair, np.arange(mdp.allowed.size + 1))
+        return cls(first.astype(np.int32), after.astype(np.int32), terminal.astype(bool), np.zeros(len(pair)))
+
+    def screen(self, reward: float, memory: Floats, visits: int) -> float:
+        memory[0] += reward
+        return reward
+
+    def note(self, step: Step, observed: float) -> None:
+        outcome = self.first[step.state * step.q.shape[1] + step.action]
+        while self.next_state[outcome] != step.next_state or self.terminal[outcome] != step.terminal:
+            outcome += 1
+        self.run_state[outcome] += 1
+
+    def ship(self, mdp: Mdp, q: Floats, memory: Floats, steps: int) -> Floats:
+        """An action that was never tried is never chosen, unless none in its state was."""
+        pair = np.repeat(np.arange(q.size), np.diff(self.first))
+        tries = np.bincount(pair, self.run_state, q.size).reshape(q.shape)
+        seen = replace(
+            mdp,
+            first=self.first,
+            next_state=self.next_state,
+            terminal=self.terminal,
+            probability=self.run_state / tries.clip(min=1).ravel()[pair],
+            reward=(memory[..., 0] / tries.clip(min=1)).ravel()[pair],
+        )
+        best = solve(seen, allowed=tries > 0).greedy
+        return np.where(mdp.allowed, best * 1.0, -np.inf)
