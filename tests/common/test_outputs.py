@@ -128,10 +128,7 @@ def test_a_manifest_reaches_nothing_outside_its_folder(tmp_path):
     assert (tmp_path / "kept.txt").exists()
 
 
-@pytest.mark.parametrize(
-    "stored",
-    ["attack", "attack_dqn", "audit", "certify", "defend", "harden", "reproduce", "teach", "train", "water/plan"],
-)
+@pytest.mark.parametrize("stored", [*sorted(path.stem for path in FILES.glob("*.json")), "water/plan"])
 def test_a_folder_of_the_release_is_known_by_its_files(tmp_path, stored):
     job = stored.removesuffix("_dqn").replace("/", " ")
     shutil.copy(FILES / f"{stored}.json", tmp_path / ("plan.json" if "plan" in job else "result.json"))

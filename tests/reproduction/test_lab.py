@@ -6,7 +6,7 @@ def test_a_cell_is_reused_only_by_the_code_that_measured_it(tmp_path, monkeypatc
         stages = []
         lab = Lab(tmp_path, quick=True, progress=lambda stage, done: stages.append(stage))
         lab.runs = 2
-        lab.measure("chain:3", "greedy", 1)
+        lab.measure("chain:3", "faa", 1)
         return bool(stages)
 
     assert [is_measured(), is_measured()] == [True, False]

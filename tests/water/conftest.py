@@ -5,6 +5,7 @@ import pytest
 
 pytest.importorskip("geopandas", reason="needs the water extra")
 
+import pandas as pd
 import shapely
 from pipe_networks import OLD_BREAK, SMALL
 
@@ -71,3 +72,17 @@ def small(write):
         return water.read_city(write("log.csv", log), **files, network_options=water.NetworkOptions(**options))
 
     return small
+
+
+@pytest.fixture
+def diamond(write):
+    """Works reaches Clinic by North or by South. South has most of the breaks, one every 29 days up to 2024-12-25."""
+    links = write("links.csv", "from,to\nWorks,North\nNorth,Clinic\nWorks,South\nSouth,Clinic\n")
+
+    def diamond(*more_rows, options=None, **columns):
+        days = pd.date_range("2021-01-05", periods=51, freq="29D").strftime("%Y-%m-%d")
+        table = pd.DataFrame({"date": days, "zone": ["North" if n % 10 == 7 else "South" for n in range(51)]} | columns)
+        log = write("log.csv", table.to_csv(index=False) + "".join(f"{row}\n" for row in more_rows))
+        return water.read_city(log, links=links, **(options or {}))
+
+    return diamond

@@ -13,7 +13,7 @@ _TELLING_KEYS = {
     "sections": "reproduce", "verdict": "audit", "no_attacker": "attack", "trials": "defend", "pairs_changed": "harden",
     "speedup": "teach", "checks": "train", "delta1": "certify", "models": "backtest", "divert": "routeaudit",
 }  # fmt: skip
-_FIGURES = ("ablation", "bound", "budgets", "lengths", "map-236", "map-512", "operators", "q-change", "zones")
+_FIGURES = ("ablation", "budgets", "lengths", "map-236", "map-512", "operators", "q-change", "zones")
 _PLAN_FILES = ("plan.json", "plan.geojson", "route.geojson", "route.csv", "forecast.csv", "isolate.csv", "dropped.csv")
 
 

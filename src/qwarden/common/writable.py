@@ -24,7 +24,7 @@ def why_unwritable(folder: Path) -> str | None:
 
 
 def provide_caches() -> None:
-    """With no home folder, the caches get one for the life of the process: a private one, as Numba runs what is there."""
+    """With no home folder, the caches get one until we exit. It is private, as Numba runs what it finds there."""
     if _can_write(_user_caches()):
         return
     needed = [_MATPLOTLIB] if _can_write(Path(__file__).with_name("__pycache__")) else [_MATPLOTLIB, _NUMBA]

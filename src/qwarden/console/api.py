@@ -16,7 +16,7 @@ from qwarden.errors import InputError
 from qwarden.version import __version__
 from qwarden.water.operator.chart import chart
 from qwarden.water.operator.desk import Desk, View
-from qwarden.water.operator.journal import ConflictError, Entry, Kind, Post
+from qwarden.water.readers.journal import ConflictError, Entry, Kind, Post
 
 _STATUSES: dict[type[Exception], int] = {InputError: 422, RequestValidationError: 422, ConflictError: 409, OSError: 503}
 

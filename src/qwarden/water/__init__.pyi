@@ -22,13 +22,13 @@ from .model.settings import Settings as Settings
 from .operator.desk import Desk as Desk
 from .operator.desk import Situation as Situation
 from .operator.desk import View as View
-from .operator.entries import with_entries as with_entries
-from .operator.journal import Journal as Journal
-from .operator.journal import Kind as Kind
-from .operator.journal import Post as Post
 from .readers.city import read_city as read_city
 from .readers.columns import Columns as Columns
+from .readers.entries import with_entries as with_entries
 from .readers.epanet_file import NetworkOptions as NetworkOptions
 from .readers.epanet_file import read_network as read_network
+from .readers.journal import Journal as Journal
+from .readers.journal import Kind as Kind
+from .readers.journal import Post as Post
 from .readers.mains import read_mains as read_mains
 from .readers.marks import read_marks as read_marks

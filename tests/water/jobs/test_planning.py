@@ -13,7 +13,7 @@ LOG = "date,zone\n2020-01-01,B\n2020-01-20,E\n2020-01-30,E\n"
 
 def advice(town, log):
     plan = water.plan(water.read_city(log, town.zones), sources=[town.source], destination=town.destination)
-    return to_json(replace(plan, columns={}))
+    return to_json(replace(plan, columns={}, ignored_columns={}, warnings=()))
 
 
 @pytest.mark.parametrize("operator", ["shaping", "pruning"])

@@ -9,7 +9,7 @@ from qwarden.water.model.breaks import end_of_day
     ("log", "as_of", "still_open", "recent"),
     [
         ("date,zone\n2020-01-03,A\n2020-01-04,B\n2020-01-10,C\n", None, "", "BC"),
-        ("date,zone,status\n2019-01-01,A,open\n2020-01-10,B,completed\n", None, "A", ""),
+        ("date,zone,status\n2019-02-01,A,open\n2020-01-10,B,completed\n", None, "A", ""),
         ("date,zone,repaired\n2020-01-01,A,\n2020-01-02,B,2020-01-03\n2020-01-04,C,2020-02-01\n", None, "AC", ""),
         ("date,zone,repaired\n2019-01-01,A,\n2019-01-02,B,2019-01-03\n2020-01-04,C,\n", None, "", "C"),
         ("date,zone,repaired,status\n2020-01-01,A,2020-03-01,completed\n", None, "", ""),

@@ -9,7 +9,8 @@ import pytest
 from qwarden import water
 from qwarden.errors import InputError
 from qwarden.water.model.breaks import Status
-from qwarden.water.readers.repairs import parse_hours, parse_status
+from qwarden.water.readers.repairs import parse_hours
+from qwarden.water.readers.statuses import parse_status
 
 
 def places(city):
@@ -72,14 +73,6 @@ def test_swapped_coordinates_are_turned_back(city_of):
 def test_a_log_mostly_outside_gets_a_warning(city_of):
     city = city_of("date,lon,lat\n2020-01-01,10.005,50.005\n2020-01-02,11,50\n2020-01-03,12,50\n")
     assert "2 of 3 rows were left out (outside the zones)" in city.warnings[0]
-
-
-def test_a_stray_last_date_gets_a_warning(city_of):
-    days = [*pd.date_range("2020-01-01", periods=50).date, date(2029, 1, 1)]
-    assert (
-        "take 2020-02-19 as the as-of date"
-        in city_of("date,zone\n" + "".join(f"{day},A\n" for day in days)).warnings[0]
-    )
 
 
 @pytest.mark.parametrize(

@@ -30,3 +30,24 @@ def test_dated_marks_come_and_go(city_of, write):
 def test_no_mark_is_skipped(city_of, write, row, cause):
     with pytest.raises(InputError, match=cause):
         water.read_marks(write("marks.csv", f"zone,mark,date\n{row}\n"), city_of(LOG).zones.names)
+
+
+@pytest.mark.parametrize("headings", ["Date marked,Valid until", "ValidFrom,ExpiryDate", "Effective date,valid_to"])
+def test_a_marks_days_are_found_under_other_headings(city_of, write, headings):
+    file = write("marks.csv", f"zone,mark,{headings}\nB,safe,1/20/20,12/31/85\n")
+    [mark] = water.read_marks(file, city_of(LOG).zones.names)
+    assert (mark.since, mark.until) == (date(2020, 1, 20), date(2085, 12, 31))
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell", "cause"),
+    [
+        ("Bis", "2020-02-01", "'Bis'"),
+        ("Active", "no", "'Active'"),
+        ("Days", "7", "'Days'"),
+        ("until", "1900-01-01", "blank"),
+    ],
+)
+def test_what_could_end_a_mark_is_taken_or_refused(city_of, write, heading, cell, cause):
+    with pytest.raises(InputError, match=cause):
+        water.read_marks(write("marks.csv", f"zone,mark,{heading}\nB,dangerous,{cell}\n"), city_of(LOG).zones.names)

@@ -9,7 +9,7 @@ from qwarden.water.model.names import some
 
 
 def audit_words(audit: RouteAudit) -> str:
-    lines = [f"RouteAudit as of {audit.as_of}", *what_was_read(audit), ""]
+    lines = [f"Audit as of {audit.as_of}", *what_was_read(audit), ""]
     lines += [f"Route (cost {audit.route_cost:.1f})", f"  {route_words(audit.route)}"]
     if audit.tolerance is not None:
         lines.append(f"  It stands if all the costs move at once, each by less than {at_most(audit.tolerance)}.")

@@ -45,6 +45,9 @@ class LogInputs:
     day_first: Annotated[
         bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2024.", show_default=False)
     ] = None
+    encoding: Annotated[
+        str | None, option("Of the tables and shapefiles, such as cp1251. [default: UTF-8, UTF-16 or Windows-1252]")
+    ] = None
     window: Annotated[int, typer.Option(help="Records in a window.")] = 30
     history_decay: Annotated[float, typer.Option(help="The share of a place's history kept each window.")] = 0.99
 
@@ -56,7 +59,7 @@ class Inputs(NetworkInputs, LogInputs):
 
         return Settings(window=self.window, history_decay=self.history_decay)
 
-    def read_city(self) -> "City":
+    def read_city(self, db: Path | bool = False) -> "City":
         from qwarden.water.readers.city import read_city
         from qwarden.water.readers.columns import Columns
 
@@ -76,6 +79,8 @@ class Inputs(NetworkInputs, LogInputs):
             zones_layer=self.zones_layer,
             day_first=self.day_first,
             as_of=self.as_of.date() if self.as_of else None,
+            encoding=self.encoding,
+            db=db,
         )
 
 
@@ -100,7 +105,9 @@ OperatorMode = Annotated[Mode, typer.Option(help="How marks reach the learner.")
 def read_marks(file: Path | None, city: "City", inputs: Inputs) -> "tuple[Mark, ...]":
     from qwarden import water
 
-    return water.read_marks(file, city.layout.names, day_first=inputs.day_first) if file else ()
+    return (
+        water.read_marks(file, city.layout.names, day_first=inputs.day_first, encoding=inputs.encoding) if file else ()
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,16 +121,16 @@ class Request:
     ] = None
     safe: Annotated[list[str] | None, option("Prefer it. Repeatable.", "PLACE")] = None
     marks: MarksFile = None
-    db: Annotated[Path | None, option("Take in the marks and records of a console's log.", "FILE")] = None
+    db: Annotated[
+        Path | None, option("The console's log, for its marks and records. [default: beside LOG]", "FILE")
+    ] = None
     operator: OperatorMode = Mode.SHAPING
 
     def arguments(self, inputs: Inputs) -> dict[str, Any]:
         """What `plan` and `audit` both take."""
-        from qwarden import water
-
-        settings, city = inputs.settings(), inputs.read_city()
+        settings, city = inputs.settings(), inputs.read_city(self.db or True)
         return {
-            "city": water.with_entries(city, water.Journal(self.db, create=False).entries()) if self.db else city,
+            "city": city,
             "sources": self.sources or (),
             "destination": self.destination,
             "dangerous": self.dangerous or (),

@@ -43,5 +43,5 @@ def plan(
             from qwarden.report.water.plan import write_plan
 
             progress("Drawing the report", 0.0)
-            page = write_plan(result, out, spare=filter(None, (request.marks, request.db)))
+            page = write_plan(result, out, spare=filter(None, [request.marks]))
     show(result, plan_words(result, page), as_json=as_json)

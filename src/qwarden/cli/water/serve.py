@@ -30,11 +30,12 @@ def serve(
     with running() as progress:
         from qwarden import water
         from qwarden.console import Console
+        from qwarden.water.readers.journal import journal_beside
 
         progress("Reading", 0.0)
         settings, city = inputs.settings(), inputs.read_city()
         dated = read_marks(marks, city, inputs)
-        journal = water.Journal(db or inputs.log.with_suffix(".console.sqlite"))
+        journal = water.Journal(db or journal_beside(inputs.log))
         desk = water.Desk(city, journal, marks=dated, operator=operator, hydraulics=hydraulics, settings=settings)
         console = Console(desk, water.View(tuple(sources or ()), destination), port=port)
     with closing(desk):

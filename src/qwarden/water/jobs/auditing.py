@@ -101,14 +101,14 @@ def audit(
     layout = city.layout
     router = Router(layout.graph, *find_ends(city, sources, destination), operator=Operator(operator))
     lure = None if through is None else layout.names.find(through)
-    standing, mark_warnings = standing_marks(city, marks, dangerous, safe)
+    standing, alerts = standing_marks(city, marks, dangerous, safe)
     auditor = _Auditor(Pipeline(city, router, as_verdicts(city, standing), settings), seconds, progress)
     advice = advise(city, router, auditor.cost, auditor.pipeline.verdicts)
     if advice.route is None or advice.route_links is None or advice.route_cost is None:
         raise InputError(f"There is no route to audit. {advice.no_route}")
     diversion = auditor.contest(auditor.pipeline.verdicts, None)
     return RouteAudit(
-        **header(city, *mark_warnings),
+        **header(city, alerts=alerts, marks=marks),
         dangerous=advice.dangerous,
         safe=advice.safe,
         route=advice.route,

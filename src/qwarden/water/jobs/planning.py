@@ -52,6 +52,7 @@ class Plan(ResultHeader, Advice):
     forecast: tuple[ZoneForecast, ...]  # the likeliest zone first
     next_year: Estimate | None  # for all zones together
     mark_reasons: dict[str, str]
+    stale_rows: tuple[int, ...]  # of the log, open for over a year
     entry_costs: dict[str, float]  # before any mark
     settings: Settings
     city: City = field(metadata=NOT_IN_JSON, repr=False, compare=False)
@@ -84,7 +85,7 @@ def plan(
     """Advice as of the city's date. It advises, and operates nothing."""
     layout, graph, breaks, operator = city.layout, city.layout.graph, city.breaks, Operator(operator)
     starts, end = find_ends(city, sources, destination)
-    standing, mark_warnings = standing_marks(city, marks, dangerous, safe)
+    standing, alerts = standing_marks(city, marks, dangerous, safe)
     spans = windows(len(breaks), settings.window)
 
     unmarked = repeat(as_verdicts(city, {}))
@@ -97,12 +98,14 @@ def plan(
     progress("Forecasting", 0.0)
     forecast, whole_year = _forecast(city, advice.concerns, settings)
     cautions = _cautions(city, starts, advice.concerns.dangerous, simulate_operator, settings)
+    stale_rows, stale = city.stale_leaks()
     return Plan(
         **vars(advice),
-        **header(city, *mark_warnings, *cautions),
+        **header(city, *stale, *cautions, alerts=alerts, marks=marks),
         forecast=forecast,
         next_year=whole_year,
         mark_reasons={mark.zone: mark.reason for mark in standing.values() if mark.reason},
+        stale_rows=stale_rows,
         entry_costs=dict(zip(layout.names, history.cost.tolist(), strict=True)),
         settings=settings,
         city=city,

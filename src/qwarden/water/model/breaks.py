@@ -10,7 +10,10 @@ import pandas as pd
 from qwarden.water.model.names import PlaceNames, name_key
 
 RECENT_DAYS = 7
+STALE_DAYS = 365
 DAY = np.timedelta64(86_400, "s")
+_MOST_STRAYS = 10
+_NEIGHBOURS = 5
 
 
 class Status(IntEnum):
@@ -75,10 +78,32 @@ class Breaks:
 
     def leaks_at(self, moment: np.datetime64) -> tuple[np.ndarray, np.ndarray]:
         """Which breaks are open, and which are recent with their repair state unknown."""
+        unrepaired = self._unrepaired(moment)
+        unsettled = (self.status == Status.UNKNOWN) & np.isnat(self.repaired) & ~unrepaired
+        return unrepaired & self._within(STALE_DAYS, moment), unsettled & self._within(RECENT_DAYS, moment)
+
+    def stale_at(self, moment: np.datetime64) -> np.ndarray:
+        """Which have stood open for over a year. They are likelier forgotten than leaking, and close nothing."""
+        return self._unrepaired(moment) & ~self._within(STALE_DAYS, moment)
+
+    def _within(self, days: int, moment: np.datetime64) -> np.ndarray:
+        return self.time > moment - days * DAY
+
+    def _unrepaired(self, moment: np.datetime64) -> np.ndarray:
+        by_date = (self.repaired > moment) | (np.isnat(self.repaired) & self._repairs_are_dated())
+        return (self.status == Status.OPEN) | ((self.status == Status.UNKNOWN) & by_date)
+
+    def _repairs_are_dated(self) -> np.ndarray:
+        """Whether most of the records around each have a repair date, so that a blank means something."""
         dated = ~np.isnat(self.repaired)
-        unsettled = (self.status == Status.UNKNOWN) & ~(self.repaired <= moment)
-        is_open = (self.status == Status.OPEN) | (unsettled & (dated | (dated.mean() > 0.5)))
-        return is_open, unsettled & ~is_open & (self.time > moment - RECENT_DAYS * DAY)
+        if not dated.any():
+            return dated
+        so_far, position = np.append(0, dated.cumsum()), np.arange(len(self))
+        first, last = (position - _NEIGHBOURS).clip(0), (position + _NEIGHBOURS + 1).clip(max=len(self))
+        beside = 2 * (so_far[last] - so_far[first] - dated) > last - first - 1
+        # In a backlog the nearest are all blank too, so the months before it count as well.
+        first, last = (np.searchsorted(self.time, self.time - days * DAY) for days in (120, 14))
+        return beside | (2 * (so_far[last] - so_far[first]) > last - first)
 
 
 def in_order(breaks: Breaks, names: PlaceNames) -> Breaks:
@@ -111,8 +136,9 @@ def end_of_day(moment: object) -> np.datetime64:
 
 
 def _strays(gaps: np.ndarray) -> int:
-    """How many of the first five breaks lie before a silence that is far longer than those that follow."""
-    if len(gaps) < 30:
+    """How many of the first few breaks lie before a silence that is far longer than any that follows."""
+    most = min(_MOST_STRAYS, len(gaps) // 5)
+    if len(gaps) < 10:
         return 0
-    silences = np.flatnonzero(gaps[:5] > max(180, 10 * gaps[5:200].max()))
+    silences = np.flatnonzero(gaps[:most] > max(180, 10 * gaps[most:200].max()))
     return int(silences[-1]) + 1 if len(silences) else 0

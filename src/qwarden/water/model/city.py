@@ -1,15 +1,16 @@
 """A city: its zones or pipes and its breaks, as known on one date. Every water job starts from one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
 import numpy as np
 
 from qwarden.errors import InputError
-from qwarden.water.model.breaks import Breaks
+from qwarden.water.model.breaks import Breaks, end_of_day
 from qwarden.water.model.layout import Layout
 from qwarden.water.model.marks import Mark
+from qwarden.water.model.names import some
 from qwarden.water.model.zones import Zones
 
 
@@ -39,13 +40,27 @@ class City:
     columns: dict[str, str]  # the column taken for each role
     files: tuple[Path, ...]  # that were read, the log first
     warnings: tuple[str, ...]
-    live_marks: tuple[Mark, ...] = ()  # from the console. They stand whatever the date, and overrule a file's
+    ignored_columns: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of the log, and of the links
+    log_name: str = "the log"
+    today: date = field(default_factory=date.today)
+    console_marks: tuple[Mark, ...] = ()
+    alerts: tuple[str, ...] = ()  # about marks that may be missing. They go at the top of a plan
+    is_live: bool = False  # at the console, where a danger that is lifted today is lifted at once
+    without_console: "City | None" = field(default=None, repr=False)  # None if no entry has been taken in
 
     @property
     def zones(self) -> Zones:
         if not isinstance(self.layout, Zones):
             raise InputError(f"This needs zones, and the city was read with {self.layout.site}s.")
         return self.layout
+
+    def stale_leaks(self) -> tuple[tuple[int, ...], tuple[str, ...]]:
+        """The rows of the records that have stood open for over a year, and a warning if there are any."""
+        stale = self.breaks[self.breaks.stale_at(end_of_day(self.as_of))][::-1]
+        newest = zip(stale.row.tolist(), self.layout.names.at(stale.place), strict=True)
+        named = some(f"row {row} ({place})" if row else f"{place} (at the console)" for row, place in newest)
+        warning = f"Open for over a year, and so stale and no reason to close anything ({len(stale):,}): {named}."
+        return tuple(sorted(stale.row[stale.row > 0].tolist())), (warning,) if len(stale) else ()
 
 
 def day_of(moment: np.datetime64) -> date:

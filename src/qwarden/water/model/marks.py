@@ -1,6 +1,7 @@
 """The human operator: marks on places, and what they do to the costs that the learner sees."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from enum import IntEnum, StrEnum
@@ -35,6 +36,22 @@ class Mark:
     since: date | None = None  # None: from the start of the log
     until: date | None = None  # its last day in force
     reason: str = ""
+    entry: int | None = None  # in the console's log, which knows the order of one day's marks
+
+    def holds_on(self, day: date) -> bool:
+        return (self.since or date.min) <= day <= (self.until or date.max)
+
+    @property
+    def made(self) -> date:
+        """For telling which is the latest. An undated danger may be the newest word, so it counts as that."""
+        return self.since or (date.max if self.verdict is Verdict.DANGEROUS else date.min)
+
+
+class MarkTable(tuple[Mark, ...]):
+    """The marks of a file, with what a result should say of it."""
+
+    ignored_columns: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
 
 
 def marked_costs(cost: np.ndarray, verdicts: np.ndarray, operator: Operator) -> np.ndarray:
@@ -48,11 +65,20 @@ def marked_costs(cost: np.ndarray, verdicts: np.ndarray, operator: Operator) -> 
     return shaped
 
 
-def in_force(marks: Sequence[Mark], names: PlaceNames, day: date) -> dict[int, Mark]:
-    """For each marked zone, the latest of its marks that has begun and not expired."""
-    live = [mark for mark in marks if (mark.since or date.min) <= day <= (mark.until or date.max)]
-    live.sort(key=lambda mark: (mark.since or date.min, mark.verdict, mark.reason))
-    return {names.find(mark.zone): mark for mark in live}
+def in_force(marks: Iterable[Mark], names: PlaceNames, day: date) -> dict[int, Mark]:
+    """For each marked place, the latest of its marks that has begun and not expired, wherever it came from."""
+    by_place = defaultdict(list)
+    for mark in marks:
+        if mark.holds_on(day):
+            by_place[names.find(mark.zone)].append(mark)
+    return {place: _latest(own) for place, own in by_place.items()}
+
+
+def _latest(marks: Sequence[Mark]) -> Mark:
+    """Of those whose order is in doubt, the most cautious."""
+    last_entry = max(mark.entry or 0 for mark in marks)
+    rivals = (mark for mark in marks if mark.entry in (None, last_entry))
+    return max(rivals, key=lambda mark: (mark.made, mark.verdict, mark.reason))
 
 
 def random_operator(zones: int, spared: Sequence[int], operator: Operator, seed: int) -> Iterator[np.ndarray]:

@@ -15,6 +15,11 @@ def words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub("['’]", "", bare.casefold()))
 
 
+def heading_words(heading: str) -> str:
+    """A column's name as words that a pattern can match: "BreakDate" and "BREAK_DATE" give "break date"."""
+    return " ".join(words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading)))
+
+
 def name_key(name: str) -> str:
     # Spreadsheets turn the zone 007 into 7, and data frames turn 7 into 7.0.
     if whole := re.fullmatch(r"0*(\d+)(?:[.,]0)?", name.strip()):

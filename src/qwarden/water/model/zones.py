@@ -17,6 +17,7 @@ class Zones(Layout):
 
     name_field: str | None = None
     from_borders: bool = False
+    ignored_columns: tuple[str, ...] = ()  # of the table of links
 
     def why_apart(self, sources: Sequence[int], destination: int) -> str:
         return (

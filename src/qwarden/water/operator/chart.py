@@ -29,7 +29,7 @@ def chart(city: City) -> CityChart:
     layout, count = city.layout, len(city.layout.names)
     shapes = np.full(count, None) if layout.plane is None else _from_the_corner(layout.plane)
     return CityChart(
-        title=city.files[min(1, len(city.files) - 1)].name,
+        title=city.files[:2][-1].name if city.files else city.log_name,
         site=layout.site,
         sites=layout.sites,
         names=list(layout.names),

@@ -20,8 +20,9 @@ from qwarden.water.model.breaks import end_of_day, windows
 from qwarden.water.model.city import City, day_of
 from qwarden.water.model.marks import Mark, Operator, Verdict
 from qwarden.water.model.settings import DEFAULTS, Settings
-from qwarden.water.operator.entries import RECORDS, admit, checked, made_by, standing, with_marks, with_records
-from qwarden.water.operator.journal import Entry, Journal, Post
+from qwarden.water.operator.posts import admit, checked
+from qwarden.water.readers.entries import RECORDS, made_by, standing, with_marks, with_records
+from qwarden.water.readers.journal import Entry, Journal, Post
 from qwarden.water.routing.advice import Advice, advise, find_concerns, find_ends
 from qwarden.water.routing.costs import latest_costs
 from qwarden.water.routing.isolation import Checker, hydraulic_checker, unchecked
@@ -85,7 +86,7 @@ class Desk:
         settings: Settings = DEFAULTS,
         clock: Callable[[], datetime] = _local_time,
     ) -> None:
-        self.city, self.journal, self.settings = city, journal, settings
+        self.city, self.journal, self.settings = city.without_console or city, journal, settings
         self._marks, self._operator, self._clock = marks, Operator(operator), clock
         self._hydraulics = hydraulics_of(city.layout) if hydraulics else None
         self._worker, self._jobs_lock, self._closed = ThreadPoolExecutor(1), Lock(), False
@@ -149,8 +150,8 @@ class Desk:
     def _city(self, entries: Entries, today: date, window: int | None) -> tuple[City, np.ndarray]:
         city, cost = self._recorded(_records(entries), window)
         if window is None:
-            return with_marks(city, entries, today), cost
-        return with_marks(city, made_by(entries, city.as_of), city.as_of), cost
+            city = replace(city, is_live=True)
+        return with_marks(replace(city, today=today), entries), cost
 
     def _expect(self, records: Entries, window: int | None) -> np.ndarray:
         return self.settings.window * next_shares(self._recorded(records, window)[0], self.settings)
@@ -160,7 +161,7 @@ class Desk:
 
     def _assess(self, entries: Entries, today: date, view: View, check: Checker) -> Situation:
         city, cost = self._city(entries, today, view.window)
-        marks, mark_warnings = standing_marks(city, self._marks, (), ())
+        marks, alerts = standing_marks(city, self._marks, (), ())
         verdicts, advice = as_verdicts(city, marks), None
         if view.destination is not None and (view.sources or city.layout.usual_sources):
             advice = advise(city, self._routers(view.sources, view.destination), cost, verdicts, check)
@@ -172,7 +173,7 @@ class Desk:
             window=view.window,
             windows=len(windows(len(self._recorded(_records(entries), None)[0].breaks), self.settings.window)),
             records=len(city.breaks),
-            warnings=(*city.warnings, *mark_warnings),
+            warnings=(*alerts, *city.warnings, *city.stale_leaks()[1]),
             marks=tuple(
                 StandingMark(mark.zone, mark.verdict.name.lower(), mark.reason, mark.until)
                 for mark in marks.values()

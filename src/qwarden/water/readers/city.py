@@ -1,30 +1,38 @@
 """Read all of a city's files."""
 
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import Any, TypeAlias, overload
 
+import pandas as pd
+
+from qwarden.common.tables import TableSource, source_files, source_name
 from qwarden.errors import InputError
-from qwarden.water.model.breaks import DAY, Breaks, end_of_day
+from qwarden.water.model.breaks import DAY, Status, end_of_day
 from qwarden.water.model.city import City, day_of
 from qwarden.water.model.layout import Layout
 from qwarden.water.model.names import some
 from qwarden.water.readers.columns import Columns
+from qwarden.water.readers.entries import with_entries
 from qwarden.water.readers.epanet_file import NetworkOptions, read_network
+from qwarden.water.readers.journal import Journal, journal_beside
 from qwarden.water.readers.log import read_log
 from qwarden.water.readers.row_places import RowPlacer, place_rows
 from qwarden.water.readers.snapping import snap_rows
 from qwarden.water.readers.zones import read_zones
 
 File = str | PathLike[str]
+Table: TypeAlias = File | pd.DataFrame
 
 
 def read_city(
-    log: File,
-    zones: File | None = None,
+    log: Table,
+    zones: Table | None = None,
     *,
-    links: File | None = None,
+    links: Table | None = None,
     network: File | None = None,
     valves: File | None = None,
     network_options: NetworkOptions | None = None,
@@ -36,49 +44,88 @@ def read_city(
     zones_layer: str | None = None,
     day_first: bool | None = None,
     as_of: date | None = None,
+    encoding: str | None = None,
+    db: File | bool = True,
 ) -> City:
-    """Read a break log with its zones or its network. Without `as_of`, the city stands as on its last break's day."""
+    """Read a break log with its zones or its network. Without `as_of`, the city stands as on its last break's day.
+
+    `db` is a console's log, whose marks and records are taken in: by default the one beside `log`, if there is one.
+    """
+    if as_of and as_of > date.today():
+        raise InputError(f"`as_of={as_of}` is after today. Nothing is known of that day yet.")
+    table, zones, links = _source(log), _source(zones), _source(links)
     layout: Layout
     place: RowPlacer
-    if network and (zones or links):
+    naming, ignored = None, {}
+    if network and (zones is not None or links is not None):
         raise InputError("`network` takes the place of `zones` and `links`. Give one or the other.")
     if network:
-        layout, naming = read_network(Path(network), Path(valves) if valves else None, network_options), None
+        layout = read_network(Path(network), Path(valves) if valves else None, network_options)
         place = partial(snap_rows, pipes=layout)
     elif valves:
         raise InputError("`valves` needs `network`.")
     else:
-        zones_file, links_file = (Path(file) if file else None for file in (zones, links))
-        layout = read_zones(zones_file, links_file, name_field=name_field, crs=zones_crs, layer=zones_layer)
-        naming, place = layout.name_field, partial(place_rows, zones=layout)
-    read = read_log(
-        Path(log), layout, place, columns=columns or Columns(), crs=crs, day_first=day_first, layer=log_layer
-    )
-    breaks, records = read.breaks, read.records
-    if as_of:
-        if breaks.time[0] > (moment := end_of_day(as_of)):
-            raise InputError(f"The log starts on {day_of(breaks.time[0])}, after `as_of={as_of}`.")
-        records = records.without("after the as-of date", breaks.row[breaks.time > moment])
-        breaks = breaks.known_at(moment)
-    return City(
+        layout = read_zones(zones, links, name_field=name_field, crs=zones_crs, layer=zones_layer, encoding=encoding)
+        naming, place, ignored = layout.name_field, partial(place_rows, zones=layout), {"links": layout.ignored_columns}
+    options: dict[str, Any] = {"crs": crs, "day_first": day_first, "layer": log_layer, "encoding": encoding}
+    read = read_log(table, layout, place, columns=columns or Columns(), **options)
+    city = City(
         layout=layout,
-        breaks=breaks,
-        as_of=as_of or day_of(breaks.time[-1]),
-        as_of_given=as_of is not None,
-        records=records,
+        breaks=read.breaks,
+        as_of=day_of(read.breaks.time[-1]),
+        as_of_given=False,
+        records=read.records,
         columns=read.columns | ({"zone names": naming} if naming else {}),
-        files=tuple(Path(file) for file in (log, zones, links, network, valves) if file),
-        warnings=(*layout.warnings, *read.warnings, *_stray_dates(breaks)),
+        ignored_columns={"log": read.ignored_columns} | ignored,
+        files=source_files(table, zones, links, _source(network), _source(valves)),
+        log_name=source_name(table),
+        warnings=(*layout.warnings, *read.warnings),
     )
+    return _with_console(_on(city, as_of) if as_of else _without_strays(city), table, db)
 
 
-def _stray_dates(breaks: Breaks) -> list[str]:
+@overload
+def _source(table: Table) -> TableSource: ...
+@overload
+def _source(table: Table | None) -> TableSource | None: ...
+def _source(table: Table | None) -> TableSource | None:
+    return table if table is None or isinstance(table, pd.DataFrame) else Path(table)
+
+
+def _on(city: City, as_of: date) -> City:
+    breaks, moment = city.breaks, end_of_day(as_of)
+    if breaks.time[0] > moment:
+        raise InputError(f"The log starts on {day_of(breaks.time[0])}, after `as_of={as_of}`.")
+    records = city.records.without("after the as-of date", breaks.row[breaks.time > moment])
+    return replace(city, breaks=breaks.known_at(moment), records=records, as_of=as_of, as_of_given=True)
+
+
+def _without_strays(city: City) -> City:
     """A mistyped year at the end of a log would move the whole plan to that year."""
-    end = breaks.steady().stop
-    if end == len(breaks):
-        return []
-    last, years = day_of(breaks.time[end - 1]), (breaks.time[end] - breaks.time[end - 1]) / DAY / 365
-    return [
-        f"The log runs to {last}, and then after {years:.1f} years has only row {some(breaks.row[end:])}. "
-        f"If that date is mistyped, mend it or take {last} as the as-of date."
-    ]
+    end = city.breaks.steady().stop
+    kept, strays = city.breaks[:end], city.breaks[end:]
+    # A leak that was reported open in the last month is real, however long the silence before it.
+    is_news = (strays.status == Status.OPEN) & (strays.time > end_of_day(city.today) - 31 * DAY)
+    if not len(strays) or is_news.any():
+        return city
+    last, years = day_of(kept.time[-1]), (strays.time[0] - kept.time[-1]) / DAY / 365
+    leaking = city.layout.names.at(sorted(set(strays.place[strays.status == Status.OPEN].tolist())))
+    warning = (
+        f"The log runs to {last}, and then after {years:.1f} years has only row {some(strays.row)}, which is left "
+        f"out as mistyped{f' though it has a leak open in {some(leaking)}' if leaking else ''}. "
+        f"If the date is right, give `as_of={day_of(strays.time[-1])}`."
+    )
+    records = city.records.without("a stray date", strays.row)
+    return replace(city, breaks=kept, records=records, as_of=last, warnings=(*city.warnings, warning))
+
+
+def _with_console(city: City, log: TableSource, db: File | bool) -> City:
+    beside = next((path for path in map(journal_beside, source_files(log)) if path.exists()), None)
+    path = (beside if db else None) if isinstance(db, bool) else Path(db)
+    if path is None:
+        return city
+    entries = Journal(path, create=False).entries()
+    if beside and not beside.samefile(path):
+        alert = f"{path.name} was read in place of the console's log {beside.name}, whose marks are NOT obeyed."
+        city = replace(city, alerts=(alert,))
+    return with_entries(replace(city, files=(*city.files, path)), entries)

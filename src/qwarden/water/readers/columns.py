@@ -4,11 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 
+import numpy as np
 import pandas as pd
 
 from qwarden.common.tables import column_key, parse_dates
+from qwarden.common.tables.dates import parse_clock
 from qwarden.errors import InputError, suggest
-from qwarden.water.model.names import some, words
+from qwarden.water.model.names import heading_words, some
+from qwarden.water.readers.statuses import is_leak_status
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +69,12 @@ _USUAL = {
     "point": [r"(the |geo ?)?(geom|geometry|wkt|point|location|coord|position|gps|lat ?lo?ng?)"],
     "zone": [rf"{_ZONE}( ?name)?$", _all(rf"\b{_ZONE}", without="time"), "area( ?name)?$"],
     "link": [r"(model |epanet )?(pipe|link) ?(id|name|no|nr|number|ref)?$"],
-    "status": ["status$", _all("status", without=f"{_DATE}|road|geocod|match"), rf"({_EVENT}|repair) ?state$"],
+    "status": [
+        _all(f"({_EVENT}|repair|work|job|ticket)", "stat(us|e)", without=_DATE),
+        "status$",
+        _all("stat(us|ut)", without=f"{_DATE}|road|geocod|match|valve|hydrant|permit|bill|invoice|pay"),
+        r"(current )?(state|stage|outcome|resolution|progress)$",
+    ],
     "repair": [
         _all(_REPAIR, _DATE, without=f"{_LENGTH}|due|plan|sched|target"),
         r"(repair|fix|complet|clos|resolv)ed$|return(ed)? to (normal|service)",
@@ -82,15 +90,22 @@ _USUAL = {
 
 def candidates(header: Sequence[str], role: str) -> list[str]:
     """The columns whose names suit a role, the likeliest first."""
-    spelled = {name: " ".join(words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))) for name in header}
+    spelled = {name: heading_words(name) for name in header}
     return list(dict.fromkeys(name for usual in _USUAL[role] for name in header if re.match(usual, spelled[name])))
+
+
+def lacking(headings: Sequence[str]) -> str:
+    """What to say of a table in which `is_log_header` finds no row."""
+    likely = [name for name in headings if "date" in heading_words(name)]
+    date = f"`columns.date={likely[0]}`" if likely else "`columns.date`"
+    return f"a date and a place by usual names (see {date}, `columns.x`, `columns.y`, `columns.zone`, `columns.link`)"
 
 
 def is_log_header(row: Sequence[str], given: Columns) -> bool:
     """Whether a row names a date and a place. One that the caller named is enough, so a slip in another gets help."""
     if {column_key(name) for name in given.taken().values()} & {column_key(cell) for cell in row}:
         return sum(map(bool, row)) > 1
-    dates = candidates(row, "date")
+    dates = candidates(row, "date") or candidates(row, "repair")
     roles = ("zone", "link", "point", "x") if candidates(row, "y") else ("zone", "link", "point")
     places = [name for role in roles for name in candidates(row, role)]
     return bool(dates and places) and len({*dates, *places}) > 1
@@ -117,7 +132,11 @@ def find_columns(table: pd.DataFrame, given: Columns) -> Columns:
                 found[role] = name
     columns = Columns(**found)
     if columns.date is None:
-        raise InputError(f"No column of break dates was found. Give `columns.date`: {some(table.columns, 30)}.")
+        likely = [f"`columns.date={name}`" for name in table.columns if holds_dates(table[name])][:3]
+        raise InputError(
+            f"No column is named as the date of a break. Give {' or '.join(likely) or '`columns.date`'}. "
+            f"The columns are: {some(table.columns, 30)}."
+        )
     if (columns.x is None) != (columns.y is None):
         if given.x or given.y:
             raise InputError("Give both `columns.x` and `columns.y`.")
@@ -126,13 +145,20 @@ def find_columns(table: pd.DataFrame, given: Columns) -> Columns:
 
 
 def _holds(role: str, column: pd.Series) -> bool:
+    if role in ("date", "repair"):
+        return holds_dates(column)
+    if role == "status":
+        return is_leak_status(column)
     cells = pd.Series(column[column != ""].unique(), dtype=object)
     if role == "time":
-        return bool(cells.str.match(r"\d\d?:\d\d").mean() > 0.5)
+        return bool(2 * np.count_nonzero(~np.isnat(parse_clock(cells))) > len(cells))
     if role == "point":
         return bool(cells.str.count(POINT_TEXT).gt(0).mean() > 0.5)
-    if role not in ("date", "repair"):
-        return not cells.empty
+    return not cells.empty
+
+
+def holds_dates(column: pd.Series) -> bool:
+    cells = pd.Series(column[column != ""].unique(), dtype=object)
     sample = cells.sort_values().iloc[:: len(cells) // 200 + 1]
     readable = parse_dates(sample, day_first=True).notna() | parse_dates(sample, day_first=False).notna()
     return bool(readable.mean() >= 0.5)

@@ -1,22 +1,25 @@
 """Read a break log. Every row is used, or counted under a reason with its row number."""
 
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
+from datetime import date
 
 import numpy as np
 import pandas as pd
 
-from qwarden.common.tables import parse_dates, parse_numbers, read_table, shown_day_first
+from qwarden.common.tables import TableSource, parse_numbers, read_table, source_name
+from qwarden.common.tables.dates import parse_clock
 from qwarden.errors import InputError
-from qwarden.water.model.breaks import Breaks, Status, in_order
+from qwarden.water.model.breaks import Breaks, Status, end_of_day, in_order
 from qwarden.water.model.city import Records
 from qwarden.water.model.layout import Layout
 from qwarden.water.model.names import some, words
-from qwarden.water.readers.columns import Columns, is_log_header
-from qwarden.water.readers.layers import MAP_SUFFIXES, MapLayer, read_layer
+from qwarden.water.readers.columns import Columns, is_log_header, lacking
+from qwarden.water.readers.layers import MapLayer, is_map, read_layer
+from qwarden.water.readers.log_dates import placeholders, read_times
 from qwarden.water.readers.points_in_zones import NOWHERE
-from qwarden.water.readers.repairs import parse_hours, parse_status
+from qwarden.water.readers.repairs import parse_hours
 from qwarden.water.readers.row_places import RowPlacer, RowPlaces
+from qwarden.water.readers.statuses import find_flags, is_only_active, parse_status, with_flags
 
 MAX_RECORDS = 2_000_000
 _ID_WORDS = {"id", "objectid", "fid", "ticket", "reference", "ref", "workorder"}
@@ -29,10 +32,11 @@ class Log:
     records: Records
     columns: dict[str, str]
     warnings: tuple[str, ...]
+    ignored_columns: tuple[str, ...]
 
 
 def read_log(
-    path: Path,
+    source: TableSource,
     layout: Layout,
     place_rows: RowPlacer,
     *,
@@ -40,18 +44,26 @@ def read_log(
     crs: str | None = None,
     day_first: bool | None = None,
     layer: str | None = None,
+    encoding: str | None = None,
 ) -> Log:
-    table, geometry = _read_rows(path, columns, layer)
+    name = source_name(source)
+    table, geometry = _read_rows(source, columns, layer, encoding)
     if not 0 < len(table) <= MAX_RECORDS:
-        raise InputError(f"{path.name} has {len(table):,} records. It must have from 1 to {MAX_RECORDS:,}.")
+        raise InputError(f"{name} has {len(table):,} records. It must have from 1 to {MAX_RECORDS:,}.")
     placed = place_rows(table, columns, geometry, crs)
     taken = placed.columns
-    breaks = _parse_breaks(table, placed, day_first)
+    time, repaired = read_times(table, taken, day_first)
+    if taken.status and not columns.status and is_only_active(table[taken.status], time):
+        taken = replace(taken, status=None)
+    flags = find_flags(table.drop(columns=[*taken.taken().values()], errors="ignore"))
+    breaks = _parse_breaks(table, replace(placed, columns=taken), time, repaired, flags)
 
     has_point = ~np.isnan(breaks.point[:, 0])
     has_name = (table[named] != "").to_numpy() if (named := taken.zone or taken.link) else False
     faults = {
-        "no readable date": np.isnat(breaks.time),
+        "no readable date": np.isnat(time),
+        "a placeholder for a date": placeholders(time),
+        "dated after today": time > end_of_day(date.today()),
         layout.astray: (breaks.place == NOWHERE) & has_point,
         f"unknown {layout.site}": (breaks.place == NOWHERE) & has_name,
         "no location": breaks.place == NOWHERE,
@@ -64,43 +76,39 @@ def read_log(
         keep &= ~faulty
     if not records.used:
         counts = (f"{count:,} {reason}" for reason, count in records.dropped.items())
-        raise InputError(f"No row of {path.name} can be used: {', '.join(counts)}. Columns taken: {taken.taken()}.")
+        raise InputError(f"No row of {name} can be used: {', '.join(counts)}. Columns taken: {taken.taken()}.")
 
-    warnings = (*placed.warnings, *_doubts(table, breaks, taken, records))
-    return Log(in_order(breaks[keep], layout.names), records, taken.taken(), warnings)
+    roles = taken.taken() | {f"flag {number}": flag for number, flag in enumerate(flags, start=1)}
+    warnings = (*table.attrs.get("notes", ()), *placed.warnings, *_doubts(table, breaks, taken, records))
+    ignored = tuple(column for column in table.columns if column not in roles.values())
+    return Log(in_order(breaks[keep], layout.names), records, roles, warnings, ignored)
 
 
-def _read_rows(path: Path, columns: Columns, layer: str | None) -> tuple[pd.DataFrame, MapLayer | None]:
-    if path.suffix.lower() in MAP_SUFFIXES:
-        found = read_layer(path, kind="Point", name=layer, option="`log_layer`")
+def _read_rows(
+    source: TableSource, columns: Columns, layer: str | None, encoding: str | None = None
+) -> tuple[pd.DataFrame, MapLayer | None]:
+    if is_map(source):
+        found = read_layer(source, kind="Point", name=layer, option="`log_layer`", encoding=encoding)
         return found.fields, found
-    needs = (
-        "a date and a place by usual names "
-        "(see `columns.date`, `columns.x`, `columns.y`, `columns.zone`, `columns.link`)"
-    )
-    return read_table(path, is_header=lambda row: is_log_header(row, columns), needs=needs), None
+    return read_table(source, is_header=lambda row: is_log_header(row, columns), needs=lacking, encoding=encoding), None
 
 
-def _parse_breaks(table: pd.DataFrame, placed: RowPlaces, day_first: bool | None) -> Breaks:
+def _parse_breaks(
+    table: pd.DataFrame, placed: RowPlaces, time: np.ndarray, repaired: np.ndarray, flags: list[str]
+) -> Breaks:
     columns, blank = placed.columns, pd.Series("", index=table.index, dtype=object)
-    dates, repairs, status, duration, cost = (
-        table[name] if name else blank
-        for name in (columns.date, columns.repair, columns.status, columns.duration, columns.cost)
+    status, duration, cost = (
+        table[name] if name else blank for name in (columns.status, columns.duration, columns.cost)
     )
-    if columns.time:
-        dates = dates.where(dates.str.contains(":") | (table[columns.time] == ""), dates + " " + table[columns.time])
-    if day_first is None:
-        day_first = shown_day_first(pd.concat([dates, repairs]))
-    time, repaired = (parse_dates(column, day_first=day_first).to_numpy() for column in (dates, repairs))
-    hours = parse_hours(duration) if columns.duration else (repaired - time) / np.timedelta64(1, "h")
+    elapsed = np.where(repaired <= end_of_day(date.today()), (repaired - time) / np.timedelta64(1, "h"), np.nan)
     return Breaks(
         time=time,
         place=placed.place,
         row=table.index.to_numpy(),
         point=placed.point,
-        status=parse_status(status),
+        status=with_flags(parse_status(status), table[flags]),
         repaired=repaired,
-        hours=_plausible(hours),
+        hours=_plausible(parse_hours(duration) if columns.duration else elapsed),
         cost=_plausible(parse_numbers(cost).to_numpy()),
     )
 
@@ -124,6 +132,7 @@ def _doubts(table: pd.DataFrame, breaks: Breaks, columns: Columns, records: Reco
     ]
     unread = {
         columns.date: np.isnat(breaks.time),
+        columns.time: np.isnat(parse_clock(table[columns.time])) if columns.time else None,
         columns.status: breaks.status == Status.UNKNOWN,
         columns.repair: np.isnat(breaks.repaired),
         columns.duration: np.isnan(breaks.hours),

@@ -1,6 +1,7 @@
 """Put points into zones. A coordinate system that the file leaves open is asked for, never guessed."""
 
 import numpy as np
+import pandas as pd
 import shapely
 from pyproj import CRS, Proj, Transformer
 from pyproj.aoi import AreaOfInterest
@@ -10,15 +11,15 @@ from pyproj.exceptions import ProjError
 
 from qwarden.errors import InputError
 from qwarden.water.model.geometry import WGS84
+from qwarden.water.model.names import some
 
 NOWHERE = -1
-SWAPPED = "Latitude and longitude (y and x) were swapped in the log, and were turned back."
 
 
 def zones_of_points(
     x: np.ndarray, y: np.ndarray, crs: CRS | None, shapes: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, bool]:
-    """Each point's zone or NOWHERE, its (longitude, latitude), and whether x and y had to change places."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each point's zone or NOWHERE, its (longitude, latitude), and whether its x and y had to change places."""
     if (crs is None or crs.is_geographic) and np.median(np.maximum(np.abs(x), np.abs(y))) > 360:
         raise InputError(
             "The log's coordinates are not degrees, and it does not name their coordinate system. "
@@ -27,11 +28,15 @@ def zones_of_points(
     to_degrees = Transformer.from_crs(crs or WGS84, WGS84, always_xy=True).transform
     points = np.column_stack(to_degrees(x, y))
     zone = zone_of(points, shapes)
-    if (zone != NOWHERE).mean() < 0.5:
+    swapped = np.zeros(len(zone), dtype=bool)
+    if (zone == NOWHERE).any():
         turned = np.column_stack(to_degrees(y, x))
         turned_zone = zone_of(turned, shapes)
         if (turned_zone != NOWHERE).sum() > 10 * (zone != NOWHERE).sum():
-            return turned_zone, turned, True
+            swapped = (zone == NOWHERE) | ~is_far(turned, shapes)
+        else:
+            swapped = is_far(points, shapes) & (turned_zone != NOWHERE)
+        zone, points = np.where(swapped, turned_zone, zone), np.where(swapped[:, None], turned, points)
     if (zone == NOWHERE).all():
         west, south, east, north = shapely.total_bounds(shapes)
         lon, lat = np.median(points, axis=0)
@@ -40,7 +45,20 @@ def zones_of_points(
             f"zones span {west:.3f} to {east:.3f} and {south:.3f} to {north:.3f}. Check that both files are of one "
             "city, and check `crs`."
         )
-    return zone, points, False
+    return zone, points, swapped
+
+
+def is_far(points: np.ndarray, shapes: np.ndarray) -> np.ndarray:
+    """Further from all the shapes than they are wide. Only then can a single point be known to be swapped."""
+    low, high = shapely.total_bounds(shapes).reshape(2, 2)
+    reach = (high - low).max()
+    return ~((points >= low - reach) & (points <= high + reach)).all(axis=1)
+
+
+def swapped_warnings(rows: pd.Index, swapped: np.ndarray) -> tuple[str, ...]:
+    where = "the log" if swapped.all() else f"row {some(rows[swapped])}"
+    warning = f"Latitude and longitude (y and x) were swapped in {where}, and were turned back."
+    return (warning,) if swapped.any() else ()
 
 
 def zone_of(points: np.ndarray, shapes: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""What a log says about repairs: their state, and how long they took."""
+"""How long a log says that repairs took."""
 
 import re
 
@@ -6,31 +6,11 @@ import numpy as np
 import pandas as pd
 
 from qwarden.common.tables import parse_numbers
-from qwarden.water.model.breaks import Status
 from qwarden.water.model.names import words
 
-_DONE = r"(complete|closed|repaired|fixed|resolved|done|finished|restored)"
-# The first that fits wins, so "not repaired" is open and "closed, duplicate" is cancelled.
-_STATUS_WORDS = {
-    Status.CANCELLED: r"\b(cancel|void|duplicate|false alarm|no leak|not a leak|rejected)",
-    Status.OPEN: rf"\b(not (yet )?|un|in|to be |partially |partly ){_DONE}|\b(await|pending|reopen)",
-    Status.COMPLETED: rf"\b{_DONE}",
-}
-_UNDER_WAY = (
-    r"\b(open|active|new|progress|ongoing|reported|assigned|scheduled|leaking|hold|investigat|under|outstanding)"
-)
 _HOURS_IN = {"min": 1 / 60, "day": 24.0, "week": 168.0, "h": 1.0}
 _DURATION = re.compile(r"[<>~]?\s*([\d.,]+)(?:\s*(?:-|–|to)\s*([\d.,]+))?\+?\s*([a-z]*)\.?")
 _CLOCK = re.compile(r"(\d+):(\d\d)(?::\d\d)?")
-
-
-def parse_status(column: pd.Series) -> np.ndarray:
-    def read(cell: str) -> Status:
-        text = " ".join(words(cell))
-        otherwise = Status.OPEN if re.search(_UNDER_WAY, text) else Status.UNKNOWN
-        return next((status for status, pattern in _STATUS_WORDS.items() if re.search(pattern, text)), otherwise)
-
-    return column.map({cell: read(cell) for cell in column.unique()}).to_numpy(dtype=np.int8)
 
 
 def parse_hours(column: pd.Series) -> np.ndarray:

@@ -14,7 +14,7 @@ from qwarden.water.model.names import PlaceNames, some
 from qwarden.water.model.zones import Zones
 from qwarden.water.readers.columns import POINT_TEXT, Columns, find_columns
 from qwarden.water.readers.layers import MapLayer, parse_crs
-from qwarden.water.readers.points_in_zones import NOWHERE, SWAPPED, zones_of_points
+from qwarden.water.readers.points_in_zones import NOWHERE, swapped_warnings, zones_of_points
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def place_rows(table: pd.DataFrame, given: Columns, layer: MapLayer | None, crs:
         return _by_name(table, by_name, zones)
     place, (x, y) = np.full(len(table), NOWHERE), point[has_point].T
     place[has_point], point[has_point], swapped = zones_of_points(x, y, system, zones.shapes)
-    warnings = (SWAPPED,) if swapped else ()
+    warnings = swapped_warnings(table.index[has_point], swapped)
     if columns.zone and not has_point.all() and not zones.names.shared:
         named = match_names(table[columns.zone], zones.names)
         compared = (place != NOWHERE) & (table[columns.zone] != "").to_numpy()

@@ -13,7 +13,7 @@ from qwarden.water.model.names import some
 from qwarden.water.model.pipes import LINK, Pipes
 from qwarden.water.readers.columns import Columns, find_columns
 from qwarden.water.readers.layers import MapLayer
-from qwarden.water.readers.points_in_zones import NOWHERE, SWAPPED
+from qwarden.water.readers.points_in_zones import NOWHERE, is_far, swapped_warnings
 from qwarden.water.readers.row_places import RowPlaces, find_points, match_names, unknown_names
 
 
@@ -33,7 +33,7 @@ def snap_rows(table: pd.DataFrame, given: Columns, layer: MapLayer | None, crs: 
     loose = (place == NOWHERE) & ~np.isnan(xy[:, 0]) & (pipes.plane is not None)
     if loose.any():
         place[loose], swapped = _snap(xy[loose], system, pipes)
-        notes += [SWAPPED] if swapped else []
+        notes += swapped_warnings(table.index[loose], swapped)
         if (place == NOWHERE).all():
             raise InputError(_why_none(xy[loose], pipes))
         if snapped := np.count_nonzero(place[loose] != NOWHERE):
@@ -46,8 +46,8 @@ def snap_rows(table: pd.DataFrame, given: Columns, layer: MapLayer | None, crs: 
     )
 
 
-def _snap(xy: np.ndarray, crs: CRS | None, pipes: Pipes) -> tuple[np.ndarray, bool]:
-    """Each point's pipe or NOWHERE, and whether x and y had to change places."""
+def _snap(xy: np.ndarray, crs: CRS | None, pipes: Pipes) -> tuple[np.ndarray, np.ndarray]:
+    """Each point's pipe or NOWHERE, and whether its x and y had to change places."""
     assert pipes.plane is not None and pipes.projection is not None
     if crs is None and np.median(np.abs(xy).max(axis=1)) <= 180:
         crs = WGS84
@@ -63,11 +63,12 @@ def _snap(xy: np.ndarray, crs: CRS | None, pipes: Pipes) -> tuple[np.ndarray, bo
         return found
 
     straight = nearest(xy)
-    if (straight != NOWHERE).mean() < 0.5:
-        turned = nearest(xy[:, ::-1])
-        if (turned != NOWHERE).mean() > max(0.5, 3 * (straight != NOWHERE).mean()):
-            return turned, True
-    return straight, False
+    turned = nearest(xy[:, ::-1]) if (straight == NOWHERE).any() else straight
+    if (turned != NOWHERE).mean() > max(0.5, 3 * (straight != NOWHERE).mean()):
+        swapped = (straight == NOWHERE) | ~is_far(projection.points(xy[:, ::-1], crs), pipes.plane)
+    else:
+        swapped = is_far(projection.points(xy, crs), pipes.plane) & (turned != NOWHERE)
+    return np.where(swapped, turned, straight), swapped
 
 
 def _how_snapped(count: int, pipes: Pipes) -> str:
@@ -82,5 +83,6 @@ def _why_none(xy: np.ndarray, pipes: Pipes) -> str:
     return (
         f"No break lies within {pipes.snap_metres:g} m of a pipe. The breaks are around ({x:.7g}, {y:.7g}), and the "
         f"network spans {west:.7g} to {east:.7g} and {south:.7g} to {north:.7g}. If their coordinate systems differ, "
-        "give the network's with `network_options.crs` and the log's with `crs`. Or raise `network_options.snap_metres`."
+        "give the network's with `network_options.crs` and the log's with `crs`. "
+        "Or raise `network_options.snap_metres`."
     )

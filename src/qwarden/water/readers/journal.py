@@ -2,12 +2,14 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import astuple, dataclass, replace
+from contextlib import closing, contextmanager, suppress
+from dataclasses import astuple, dataclass, fields
 from datetime import date, datetime
 from enum import StrEnum
 from os import PathLike
 from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
 
 from qwarden.errors import InputError
 
@@ -25,6 +27,15 @@ _SCHEMA = (
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {SCHEMA_VERSION}",
 )
+# A REPLACE deletes without firing a trigger. This changes nothing that is stored, so older logs simply gain it.
+_NO_REPLACE = """CREATE TRIGGER IF NOT EXISTS no_replace BEFORE INSERT ON entries
+    WHEN EXISTS (SELECT 1 FROM entries WHERE id = NEW.id OR undoes = NEW.undoes OR key = NEW.key)
+    BEGIN SELECT RAISE(ABORT, 'append only'); END"""
+
+
+def journal_beside(log: Path) -> Path:
+    """Where a break log's console keeps its entries, unless it is told otherwise."""
+    return log.with_suffix(".console.sqlite")
 
 
 class Kind(StrEnum):
@@ -61,6 +72,9 @@ class Entry:
         return self.post.time or self.at.replace(tzinfo=None)
 
 
+_STORED = TypeAdapter(Entry)
+
+
 class ConflictError(InputError):
     """The post is well formed, but at odds with what the log holds."""
 
@@ -88,6 +102,9 @@ class Journal:
                 raise InputError(f"{self.path} is not a console's log. Give another file with `db`.")
             elif version != SCHEMA_VERSION:
                 raise InputError(f"{self.path} has schema version {version}, and this qwarden reads {SCHEMA_VERSION}.")
+            _check_whole(database)
+            if create:
+                database.execute(_NO_REPLACE)
 
     def entries(self) -> tuple[Entry, ...]:
         with self._connect() as database:
@@ -116,13 +133,23 @@ class Journal:
                 database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 yield database
                 database.execute("COMMIT")
-        except sqlite3.Error as error:
+        except (sqlite3.Error, UnicodeDecodeError) as error:
             raise OSError(f"The console's log {self.path} cannot be used: {error}.") from None
 
 
+def _check_whole(database: sqlite3.Connection) -> None:
+    """SQLite reads past much damage, and a mark would be lost in silence."""
+    if (finding := database.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
+        raise sqlite3.DatabaseError(f"it is damaged ({finding.splitlines()[-1]})")
+    if (_SCHEMA[0],) not in database.execute("SELECT sql FROM sqlite_master").fetchall():
+        raise sqlite3.DatabaseError("its table of entries is damaged")
+
+
 def _entry(row: tuple) -> Entry:
-    number, at, kind, *fields = row
-    post = Post(Kind(kind), *fields)
-    until, time = fields[3:5]
-    dated = replace(post, until=until and date.fromisoformat(until), time=time and datetime.fromisoformat(time))
-    return Entry(number, datetime.fromisoformat(at), dated)
+    number, at, *said = row
+    post = dict(zip((each.name for each in fields(Post)), said, strict=True))
+    with suppress(ValidationError):
+        entry = _STORED.validate_python({"id": number, "at": at, "post": post})
+        if entry.time.tzinfo is None:
+            return entry
+    raise sqlite3.DatabaseError(f"entry {number} is damaged")
