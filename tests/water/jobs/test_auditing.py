@@ -60,3 +60,14 @@ def test_the_attack_works_when_it_is_written_into_the_log(town, write):
         point = city.zones.shapes[city.zones.names.find(zone)].point_on_surface()
         lines += [f"F{n},2024-12-31 23:59:00,{point.x},{point.y},open,,," for n in range(reports)]
     assert run("plan", write("forged.csv", "\n".join(lines)))["route"] == attack["replay"]["route"] != audit["route"]
+
+
+def test_suppressing_one_report_can_win_by_reweighing_the_later_ones(write):
+    rows = "".join(f"2024-01-0{n},{row}\n" for n, row in enumerate(["B,1"] * 4 + ["X,500", "A,20", "A,20"], start=1))
+    links = write("links.csv", "from,to\nS,A\nA,D\nS,B\nB,D\nS,X\n")
+    city = water.read_city(write("log.csv", f"date,zone,repair hours\n{rows}"), links=links)
+    audit = water.audit(city, sources="S", destination="D", through="X")
+    attack = audit.divert.attack
+    assert (attack.reports, attack.proved_least, attack.suppressed[0].zone) == (1, True, "X")
+    assert attack.replay.succeeds and attack.route == attack.replay.route == ("S", "B", "D")
+    assert audit.through.certain_below_reports is None  # X is a dead end

@@ -9,6 +9,7 @@ from qwarden.water.model.graph import directed, undirected
 from qwarden.water.routing.costs import burdens
 from qwarden.water.tampering.bounds import LEAST_COST, cost_bound, report_bound
 from qwarden.water.tampering.contest import Contest
+from qwarden.water.tampering.program import Answer
 from qwarden.water.tampering.window import Window
 
 MOST = 5  # reports that brute force tries
@@ -44,7 +45,7 @@ def small_case(seed, *, through, repairs):
     return contest, breaks, pays, np.array([contest.is_won(path) for path in paths])
 
 
-def brute_force(contest, breaks, pays, wanted, *, reweigh):
+def brute_force(contest, breaks, pays, wanted):
     """The fewest reports that tie, and the fewest that win outright, trying every set of them."""
     places, honest = contest.graph.nodes, burdens(breaks)
     lead = np.full(MOST + 1, -np.inf)
@@ -55,7 +56,7 @@ def brute_force(contest, breaks, pays, wanted, *, reweigh):
     ]  # fmt: skip
     for choice in product([True, False], repeat=4):
         kept = np.array([True] * 5 + list(choice))
-        weights = burdens(breaks[kept]) if reweigh else honest[kept]
+        weights = burdens(breaks[kept])
         change = np.bincount(breaks.place[kept], weights, places) - np.bincount(breaks.place, honest, places)
         for size in range(choice.count(False), MOST + 1):
             cost = np.nan_to_num(contest.cost, posinf=0) + contest.rate * (
@@ -75,18 +76,29 @@ def contested(cases, **options):
 
 @pytest.mark.parametrize("repairs", [False, True])
 @pytest.mark.parametrize("through", [False, True])
-def test_reports_equal_brute_force(through, repairs):
+def test_reports_equal_brute_force(through, repairs, monkeypatch):
+    monkeypatch.setattr("qwarden.water.tampering.search.MOST_TRIALS", 400)
     sizes = set()
     for contest, breaks, pays, wanted in contested(60, through=through, repairs=repairs):
         bound = report_bound(contest, contest.graph.nodes, Window.of(breaks, slice(5, 9)), seconds=60)
-        tie, win = brute_force(contest, breaks, pays, wanted, reweigh=False)
-        assert min(bound.size or np.inf, MOST + 1) == win and bound.proved_least == (bound.size is not None)
-        if repairs:  # suppressing a report reweighs the others, and the bound must survive that
-            assert min(bound.certain_below, MOST + 1) <= brute_force(contest, breaks, pays, wanted, reweigh=True)[0]
-        else:
-            assert min(bound.certain_below, MOST + 1) == tie
+        tie, win = brute_force(contest, breaks, pays, wanted)
+        assert [min(found, MOST + 1) for found in (bound.certain_below, bound.size or np.inf)] == [tie, win]
+        assert bound.proved_least or win > MOST
         sizes.add(win)
     assert len(sizes) >= 4
+
+
+@pytest.mark.parametrize("lie", [None, Answer(np.inf), Answer(99.0)])
+def test_no_proof_rests_on_the_solver(monkeypatch, lie):
+    monkeypatch.setattr("qwarden.water.tampering.search.MOST_TRIALS", 0)
+    if lie:
+        monkeypatch.setattr("qwarden.water.tampering.bounds.least_attack", lambda *args, **options: lie)
+    for contest, breaks, pays, wanted in contested(15, through=True, repairs=True):
+        bound = report_bound(contest, contest.graph.nodes, Window.of(breaks, slice(5, 9)), seconds=60)
+        tie, win = brute_force(contest, breaks, pays, wanted)
+        assert min(bound.certain_below, MOST + 1) <= tie and win <= (bound.size or np.inf)
+        assert not bound.proved_least or min(bound.size, MOST + 1) == win
+        assert lie or min(bound.solver_below or 0, MOST + 1) <= tie
 
 
 @pytest.mark.parametrize("through", [False, True])
@@ -101,7 +113,7 @@ def test_cost_equals_one_linear_program_per_path(through):
             least = min(least, solved.fun) if solved.success else least
         bound = cost_bound(contest, seconds=60)
         assert bound.certain_below <= least + 1e-6
-        assert bound.certain_below == pytest.approx(least, abs=1e-3)
+        assert (bound.solver_below or bound.certain_below) == pytest.approx(least, abs=1e-3)
         if bound.change is not None:
             # Two sources can tie at no cost, and yet leave no cheap way to win outright.
             assert least == 0 or np.abs(bound.change).sum() == pytest.approx(least, abs=1e-3)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from qwarden.cli.water.words import route_words, what_was_read
 from qwarden.common.words import at_least, at_most
-from qwarden.water.jobs.auditing import ReportAttack, RouteAudit, RouteExposure
+from qwarden.water.jobs.auditing import ReportAttack, RouteAudit, RouteExposure, SolverWord
 from qwarden.water.model.names import some
 
 
@@ -38,11 +38,22 @@ def _exposure(exposure: RouteExposure) -> Iterator[str]:
             fewest = exposure.certain_below_reports
             yield f"  Reports  {f'Certain to fail with fewer than {fewest:,}.' if fewest > 1 else 'One may be enough.'}"
             yield from _attack(exposure.attack)
+        yield from _solver(exposure.solver)
     yield f"  {'What marks buy':<33}{'certain below':>14}{'attack found':>14}"
     for marks, standing in exposure.marks_buy.items():
         certain = "any number" if standing.certain_below_reports is None else standing.certain_below_reports
         found = "none" if standing.attack_reports is None else standing.attack_reports
         yield f"    {marks:<31}{certain:>14}{found:>14}"
+
+
+def _solver(word: SolverWord) -> Iterator[str]:
+    claims = {
+        f"it fails below a change of {at_most(word.fails_below_cost)}": word.fails_below_cost,
+        f"it fails with fewer than {word.fails_below_reports or 0:,} reports": word.fails_below_reports,
+        "no number of reports will do": word.finds_no_attack,
+    }
+    if said := [words for words, claim in claims.items() if claim]:
+        yield f"  Solver   Not rechecked, and so no proof: {', and '.join(said)}."
 
 
 def _attack(attack: ReportAttack | None) -> Iterator[str]:

@@ -21,9 +21,10 @@ from qwarden.water.routing.advice import advise, find_ends
 from qwarden.water.routing.costs import latest_costs
 from qwarden.water.routing.router import Router
 from qwarden.water.routing.timeline import as_verdicts, standing_marks
-from qwarden.water.tampering.bounds import ReportBound, cost_bound, report_bound
+from qwarden.water.tampering.bounds import cost_bound, report_bound
 from qwarden.water.tampering.contest import Contest
 from qwarden.water.tampering.replay import AttackReplay, Pipeline
+from qwarden.water.tampering.search import ReportBound
 from qwarden.water.tampering.window import Window
 
 
@@ -53,6 +54,15 @@ class Standing:
     attack_reports: int | None  # None: no attack was found
 
 
+@dataclass(frozen=True)
+class SolverWord:
+    """What the solver adds to the proved bounds. Nothing has rechecked it, so it is no proof."""
+
+    fails_below_cost: float | None
+    fails_below_reports: int | None
+    finds_no_attack: bool  # with any number of reports
+
+
 @dataclass(frozen=True, kw_only=True)
 class RouteExposure:
     """One goal of the attacker's. Below a bound it is certain to fail; a bound of None means that it always does."""
@@ -63,6 +73,7 @@ class RouteExposure:
     cost_changes: dict[str, float]  # that add up to `enough_cost`
     certain_below_reports: int | None
     attack: ReportAttack | None
+    solver: SolverWord
     marks_buy: dict[str, Standing]
 
 
@@ -152,6 +163,7 @@ class _Auditor:
             cost_changes={} if cost.change is None else {self.layout.names[p]: float(cost.change[p]) for p in moved},
             certain_below_reports=_standing(reports).certain_below_reports,
             attack=None if already else self._attack(contest, reports),
+            solver=SolverWord(_finite(cost.solver_below), _whole(reports.solver_below), reports.solver_below == np.inf),
             marks_buy=self._marks_buy(contest, reports),
         )
 
@@ -163,8 +175,7 @@ class _Auditor:
         if found.forged is None or found.suppressed is None or found.size is None:
             return None
         window, names, breaks = self.window, self.layout.names, self.pipeline.city.breaks
-        removed = np.bincount(window.place, window.burden * found.suppressed, len(names))
-        path = contest.cheapest(contest.cost + contest.rate * (found.forged - removed))
+        path = contest.cheapest(contest.changed(found.forged + window.change(found.suppressed, len(names))))
         return ReportAttack(
             reports=found.size,
             proved_least=found.proved_least,
@@ -191,9 +202,13 @@ class _Auditor:
         return {marks: _standing(bound) for marks, bound in rows.items()}
 
 
-def _finite(bound: float) -> float | None:
-    return bound if np.isfinite(bound) else None
+def _finite(bound: float | None) -> float | None:
+    return bound if bound is not None and np.isfinite(bound) else None
+
+
+def _whole(bound: float | None) -> int | None:
+    return None if (finite := _finite(bound)) is None else int(finite)
 
 
 def _standing(bound: ReportBound) -> Standing:
-    return Standing(int(bound.certain_below) if np.isfinite(bound.certain_below) else None, bound.size)
+    return Standing(_whole(bound.certain_below), bound.size)

@@ -5,4 +5,7 @@ never helps. So an attack raises places off P and lowers places on it, until P i
 R alone for a diversion, or every path that avoids Z to send the route through Z.
 
 A bound counts a tie as a win for the attacker, and an attack must win outright.
+
+The solver works to a tolerance, and its "optimal" and "infeasible" come with nothing to check. So its attacks are
+tried before they are believed, and its bounds are kept apart from those that are proved.
 """

@@ -1,11 +1,12 @@
 """For one goal, the bound below which the attacker is certain to fail, and the least attack that is known to win."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from qwarden.water.tampering.contest import OUTRIGHT, Contest, length
 from qwarden.water.tampering.program import Levers, least_attack
+from qwarden.water.tampering.search import ReportBound, Search
 from qwarden.water.tampering.window import Window
 
 LEAST_COST = 1e-4  # to which an attacker can lower a cost. At 0, any detour could tie
@@ -16,20 +17,7 @@ _ROUNDING = 1e-6
 class CostBound:
     certain_below: float  # the sum of the changes; infinite if no change wins
     change: np.ndarray | None  # (places,) that wins, before the marks
-
-
-@dataclass(frozen=True)
-class ReportBound:
-    certain_below: float  # a whole number, or infinite if no reports win
-    forged: np.ndarray | None = None  # (places,)
-    suppressed: np.ndarray | None = None  # (reports in the window,) a mask
-    proved_least: bool = False
-
-    @property
-    def size(self) -> int | None:
-        return (
-            None if self.forged is None or self.suppressed is None else int(self.forged.sum() + self.suppressed.sum())
-        )
+    solver_below: float | None = None  # a higher bound that rests on the solver's word
 
 
 def cost_bound(contest: Contest, seconds: float) -> CostBound:
@@ -48,56 +36,72 @@ def cost_bound(contest: Contest, seconds: float) -> CostBound:
         Levers.at(places, -rate, most=np.maximum(contest.cost[places] - LEAST_COST, 0) / rate, whole=False)
     )
     pulls = least_attack(contest, levers, margin=OUTRIGHT, enough=enough, seconds=seconds).pulls
-    if pulls is not None and pulls.sum() < enough and _wins(contest, levers, pulls):
+    if pulls is not None and pulls.sum() < enough and _wins(contest, contest.cost + levers.change(pulls, len(movable))):
         change, enough = levers.change(pulls, contest.graph.nodes) / contest.rate, pulls.sum()
-    proved = least_attack(contest, levers, margin=0.0, enough=enough, seconds=seconds).at_least
-    return CostBound(max(contest.gap, proved - _ROUNDING), change)
+    claimed = least_attack(contest, levers, margin=0.0, enough=enough, seconds=seconds).at_least - _ROUNDING
+    return CostBound(contest.gap, change, min(claimed, enough) if claimed > contest.gap else None)
 
 
 def report_bound(contest: Contest, sites: int, window: Window, seconds: float) -> ReportBound:
     if np.isinf(contest.gap):
-        return ReportBound(np.inf)
-    places, rate = contest.graph.nodes, contest.rate[window.place]
+        return ReportBound(np.inf, np.inf)
+    places, nothing = contest.graph.nodes, np.zeros(len(window.place), dtype=bool)
     if contest.is_won(contest.route):
-        return ReportBound(0, np.zeros(places, dtype=int), np.zeros(len(rate), dtype=bool), proved_least=True)
+        return ReportBound(0, 0, np.zeros(places, dtype=int), nothing)
     can_forge = contest.pays & (np.arange(places) < sites)
-    forging = Levers.at(np.flatnonzero(can_forge), contest.rate[can_forge], most=np.inf, whole=True)
-    levers = forging.joined(Levers.at(window.place, -rate * window.burden, most=1, whole=True))
-
     quick = contest.quick_attack(can_forge, whole=True)
-    pulls = None if quick is None else np.append(quick[can_forge], np.zeros(len(rate)))
-    size = np.inf if pulls is None else pulls.sum()
-    certain = fewest = _by_counting(contest.gap, window)
-    if fewest < size:
-        answer = least_attack(contest, levers, margin=OUTRIGHT, enough=size, seconds=seconds)
-        fewest = max(fewest, np.ceil(answer.at_least - _ROUNDING))
-        if answer.pulls is not None and answer.pulls.sum() < size and _wins(contest, levers, answer.pulls):
-            pulls, size = answer.pulls, answer.pulls.sum()
-    if certain < size:
-        generous = forging.joined(
-            Levers.at(window.place, -rate * window.lightest, most=1, whole=True),
-            Levers.at(window.place, rate * (window.lightest - window.burden), most=1, whole=False, price=0),
-            Levers.at(window.place, rate * (window.heaviest - window.burden), most=1, whole=False, price=0),
-        )
-        answer = least_attack(contest, generous, margin=-_ROUNDING, enough=size, seconds=seconds)
-        certain = min(max(certain, np.ceil(answer.at_least - _ROUNDING)), size)
-    if pulls is None:
-        return ReportBound(certain)
-    forged = np.bincount(forging.place, pulls[: len(forging.place)], places).astype(int)
-    return ReportBound(certain, forged, pulls[len(forging.place) :] > 0, proved_least=bool(fewest >= size))
+    helps = _helps(contest, window, np.inf if quick is None else quick.sum())
+    certain = _by_counting(contest.gap, window, helps)
+    bound = ReportBound(certain, certain, None if quick is None else quick.astype(int), nothing)
+    bound = Search(contest, window, can_forge, seconds).tighten(bound, helps | window.reweighs)
+    return bound if bound.proved_least else _with_solver(bound, contest, window, can_forge, seconds)
 
 
-def _by_counting(gap: float, window: Window) -> float:
+def _helps(contest: Contest, window: Window, enough: float) -> np.ndarray:
+    """Which reports lie where a winning path could, in an attack of at most `enough` reports."""
+    floor = contest.changed(-np.bincount(window.place, window.heaviest, contest.graph.nodes)).clip(0)
+    via, ceiling = contest.via(floor), contest.length + enough + (window.heaviest - window.lightest).sum() + OUTRIGHT
+    within_reach = contest.pays & np.isfinite(via) & (via <= ceiling)
+    if contest.through is None:
+        within_reach[list(contest.route)] = False
+    return within_reach[window.place]
+
+
+def _by_counting(gap: float, window: Window, helps: np.ndarray) -> float:
     """How many reports it takes to close the gap, if each does all that a report can do."""
     left = gap - (window.heaviest - window.lightest).sum() - _ROUNDING
-    heavy = np.sort(window.heaviest[window.heaviest > 1])[::-1]
+    heavy = np.sort(window.heaviest[helps & (window.heaviest > 1)])[::-1]
     if left <= heavy.sum():
         return float(np.cumsum(heavy).searchsorted(left) + 1)
     return float(len(heavy) + np.ceil(left - heavy.sum()))
 
 
-def _wins(contest: Contest, levers: Levers, pulls: np.ndarray) -> bool:
-    """The solver works to a tolerance, so its attack is tried before it is believed."""
-    cost = contest.cost + levers.change(pulls, contest.graph.nodes)
+def _with_solver(
+    bound: ReportBound, contest: Contest, window: Window, can_forge: np.ndarray, seconds: float
+) -> ReportBound:
+    """A smaller attack if the solver finds one that really wins, and the solver's own bound."""
+    places, rate = contest.graph.nodes, contest.rate[window.place]
+    forging = Levers.at(np.flatnonzero(can_forge), contest.rate[can_forge], most=np.inf, whole=True)
+    levers = forging.joined(Levers.at(window.place, -rate * window.burden, most=1, whole=True))
+    pulls = least_attack(contest, levers, margin=OUTRIGHT, enough=bound.size or np.inf, seconds=seconds).pulls
+    if pulls is not None and pulls.sum() < (bound.size or np.inf):
+        forged = np.bincount(forging.place, pulls[: len(forging.place)], places).astype(int)
+        suppressed = pulls[len(forging.place) :] > 0
+        if _wins(contest, contest.changed(forged + window.change(suppressed, places))):
+            bound = replace(bound, forged=forged, suppressed=suppressed)
+    if bound.certain_below >= (enough := bound.size or np.inf):
+        return bound
+    # Reweighing is not linear, so here the attacker is granted the most that it could do, free.
+    generous = forging.joined(
+        Levers.at(window.place, -rate * window.lightest, most=1, whole=True),
+        Levers.at(window.place, rate * (window.lightest - window.burden), most=1, whole=False, price=0),
+        Levers.at(window.place, rate * (window.heaviest - window.burden), most=1, whole=False, price=0),
+    )
+    answer = least_attack(contest, generous, margin=-_ROUNDING, enough=enough, seconds=seconds)
+    claimed = min(np.ceil(answer.at_least - _ROUNDING), enough)
+    return replace(bound, solver_below=claimed) if claimed > bound.certain_below else bound
+
+
+def _wins(contest: Contest, cost: np.ndarray) -> bool:
     path = contest.cheapest(cost)
     return contest.is_won(path) and length(path, cost) < length(contest.route, cost)

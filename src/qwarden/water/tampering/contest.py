@@ -73,7 +73,43 @@ class Contest:
         """No path that the attacker wants is nearer than this to the route's cost. Infinite if there is none."""
         if self.through is None:
             return min(self.detours.values(), default=np.inf)
-        return max(float(self.via(self.cost)[self.through]) - self.length, 0.0)
+        if self._is_dead_end():
+            return np.inf
+        return max(self._through_length(self.cost) - self.length, 0.0)
+
+    @cached_property
+    def _through_finder(self) -> PathFinder:
+        assert self.through is not None
+        return PathFinder(self.graph, self.through)
+
+    def _halves(self, cost: np.ndarray) -> tuple[Places, Places]:
+        """The cheapest way to Z, and the cheapest way on from it."""
+        finder = self._through_finder
+        return self.cheapest(cost, finder=finder), self.cheapest(cost, [finder.destination])
+
+    def _through_length(self, cost: np.ndarray) -> float:
+        return sum(length(half, cost) for half in self._halves(cost))
+
+    def _is_dead_end(self) -> bool:
+        """Whether one place lies on every way to Z and on every way on from it, so that no path takes Z in."""
+        first, second = self._halves(self.cost)
+        shared = ({*first} & {*second}) - {self.through}
+        return any(not any(self._halves(_closing(self.cost, [place]))) for place in shared)
+
+    def changed(self, change: np.ndarray) -> np.ndarray:
+        """The costs after a change that is made before the marks."""
+        return self.cost + self.rate * change
+
+    def lead(self, cost: np.ndarray) -> tuple[float, Places]:
+        """By how much the attacker's best path beats its best rival, and that rival.
+
+        A loss may be understated, since a walk through Z may visit a place twice. Such a walk never wins.
+        """
+        if self.through is None:
+            wanted = min(length(self.cheapest(_closing(cost, [place])), cost) for place in self.detours)
+            return length(self.route, cost) - wanted, self.route
+        rival = self.cheapest(_closing(cost, [self.through]))
+        return length(rival, cost) - self._through_length(cost), rival
 
     def tolerance(self) -> float:
         """The route stands while every cost stays positive and moves by less than this, all of them at once."""
@@ -122,7 +158,7 @@ class Contest:
 
     def _wanted_paths(self, through: int) -> Iterator[Places]:
         """Paths through Z with no shortcut between their halves: either half first, and the other clear of it."""
-        graph, to_through = self.graph, PathFinder(self.graph, through)
+        graph, to_through = self.graph, self._through_finder
 
         def clear_of(half: Places, near: np.ndarray, far: np.ndarray) -> np.ndarray:
             own = [place for place in half if place != through]

@@ -49,7 +49,7 @@ class Levers(NamedTuple):
 
 @dataclass(frozen=True)
 class Answer:
-    at_least: float  # proved; infinite if no attack exists
+    at_least: float  # on the solver's word; infinite if it finds that no attack exists
     pulls: np.ndarray | None = None  # (levers,) the best attack that was found
 
 
@@ -130,5 +130,5 @@ def _solve(contest: Contest, kept: np.ndarray, levers: Levers, margin: float, se
     )
     if result.status == _INFEASIBLE:
         return Answer(np.inf)
-    proved = result.fun if result.status == _SOLVED else result.mip_dual_bound
-    return Answer(max(proved or 0.0, 0.0), None if result.x is None else result.x[: len(lowers)])
+    bound = result.fun if result.status == _SOLVED else result.mip_dual_bound
+    return Answer(max(bound or 0.0, 0.0), None if result.x is None else result.x[: len(lowers)])

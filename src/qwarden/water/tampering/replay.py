@@ -69,9 +69,8 @@ class Pipeline:
         notes = {
             f"The reports spill into {now - was} more window{'s' * (now - was > 1)}, so older ones fade.": now > was,
             "The latest window is emptied, so the history fades one step less.": now < was,
-            "Suppressing reports moves the mean repair, and so reweighs the later ones.": (
-                suppresses and (window.heaviest > window.lightest).any()
-            ),
+            "Suppressing reports moves the mean repair, and so reweighs the later ones.": suppresses
+            and window.reweighs,
             "The route is not the one that the audit expected.": not same_route,
         }
         return tuple(note for note, applies in notes.items() if applies)

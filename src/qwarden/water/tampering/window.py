@@ -23,6 +23,7 @@ class Window:
     burden: np.ndarray
     lightest: np.ndarray  # that the burden can be, whichever others are suppressed
     heaviest: np.ndarray
+    breaks: Breaks  # all of them, up to the window's end
 
     @classmethod
     def of(cls, breaks: Breaks, span: slice) -> Self:
@@ -30,7 +31,20 @@ class Window:
         for hours, cost in zip(_ratios(breaks.hours, span), _ratios(breaks.cost, span), strict=True):
             options = [np.nanmean([1.0, *terms]) for terms in product(hours, cost)]
             extremes.append((min(options), max(options)))
-        return cls(span.start, breaks.place[span], burdens(breaks)[span], *np.array(extremes).T)
+        lightest, heaviest = np.array(extremes).T
+        return cls(span.start, breaks.place[span], burdens(breaks)[span], lightest, heaviest, breaks[: span.stop])
+
+    @property
+    def reweighs(self) -> bool:
+        return bool((self.heaviest > self.lightest).any())
+
+    def change(self, suppressed: np.ndarray, places: int) -> np.ndarray:
+        """(places,) What suppressing these reports does to the costs, with the rest reweighed."""
+        after = np.where(suppressed, 0.0, self.burden)
+        if self.reweighs and suppressed.any():
+            kept = np.append(np.ones(self.start, dtype=bool), ~suppressed)
+            after[~suppressed] = burdens(self.breaks[kept])[self.start :]
+        return np.bincount(self.place, after - self.burden, places)
 
 
 def _ratios(values: np.ndarray, span: slice) -> list[list[float]]:
