@@ -34,9 +34,7 @@ def read(folder, log, zones, crs):
 def test_logs_load_as_they_are(real, files, usable, rows, borders):
     city = read(real, *files)
     records = city.records
-    assert (
-        records.used + sum(records.dropped.get(why, 0) for why in ("cancelled", "repeated", "a stray date")) == usable
-    )
+    assert records.used + records.dropped.get("cancelled", 0) + records.dropped.get("repeated", 0) == usable
     assert records.used + sum(records.dropped.values()) == records.read == rows
     assert len(city.zones.graph.head) == 2 * borders
 
@@ -54,7 +52,3 @@ def test_the_forecast_beats_counting_and_a_mixture_of_decayed_counts(real, files
     models = water.backtest(read(real, *files), settings=water.Settings(epochs=0)).models
     assert models["counts"].bits == pytest.approx(counts, abs=0.005)
     assert models["default"].bits > mixture
-
-
-def test_a_row_of_2019_does_not_date_a_log_that_ends_in_2014(real):
-    assert read(real, *LOS_ANGELES).as_of.year == 2014

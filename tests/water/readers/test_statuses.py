@@ -67,7 +67,7 @@ def test_columns_of_yes_and_no_are_taken(diamond):
     [(range(15), "", (0, 0)), ([20, 49], "", (1, 1)), ([49, 50], "1900-01-01", (2, 0)), (range(25, 51), "", (0, 2))],
 )
 def test_a_blank_repair_date_counts_where_its_neighbours_have_one(diamond, blank, filler, expected):
-    days = pd.date_range("2021-01-05", periods=51, freq="29D").strftime("%Y-%m-%d")
+    days = pd.date_range("2021-01-06", periods=51, freq="29D").strftime("%Y-%m-%d")
     assert leaks(diamond(repair_date=[filler if n in blank else day for n, day in enumerate(days)])) == expected
 
 

@@ -1,12 +1,13 @@
 """Read all of a city's files."""
 
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
 from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias, overload
 
+import numpy as np
 import pandas as pd
 
 from qwarden.common.tables import TableSource, source_files, source_name
@@ -81,7 +82,7 @@ def read_city(
         log_name=source_name(table),
         warnings=(*layout.warnings, *read.warnings),
     )
-    return _with_console(_on(city, as_of) if as_of else _without_strays(city), table, db)
+    return _with_console(_on(city, as_of) if as_of else _on_last_day(_without_strays(city)), table, db)
 
 
 @overload
@@ -117,6 +118,13 @@ def _without_strays(city: City) -> City:
     )
     records = city.records.without("a stray date", strays.row)
     return replace(city, breaks=kept, records=records, as_of=last, warnings=(*city.warnings, warning))
+
+
+def _on_last_day(city: City) -> City:
+    """A log is exported after its last day. A repair of the next is over by then, and calls for no closure."""
+    breaks, next_day = city.breaks, min(city.as_of + timedelta(days=1), city.today)
+    is_over = (breaks.status == Status.UNKNOWN) & (breaks.repaired <= end_of_day(next_day))
+    return replace(city, breaks=replace(breaks, status=np.where(is_over, Status.COMPLETED, breaks.status)))
 
 
 def _with_console(city: City, log: TableSource, db: File | bool) -> City:

@@ -28,41 +28,44 @@ def standing_marks(
     # A danger that is named outright has no date. A place that is named safe is so on the day of the plan.
     named = [Mark(zone, Verdict.DANGEROUS) for zone in names.at(endangered)]
     named += [Mark(zone, Verdict.SAFE, city.as_of) for zone in names.at(vouched)]
+
     then, now = (in_force([*written, *named], names, day) for day in (city.as_of, city.today))
-    announced = {
-        names.find(mark.zone): mark
-        for mark in written
-        if mark.verdict is Verdict.DANGEROUS and (mark.since or date.min) > city.today
-    }
     if city.as_of_given and not city.is_live:
         standing = then
     elif city.is_live and not city.as_of_given:
-        standing = now | announced | _dangers(now)
+        standing = now | _announced(city, written) | _dangers(now)
     else:
-        standing = then | now | announced | _dangers(then) | _dangers(now)
+        standing = then | now | _announced(city, written) | _dangers(then) | _dangers(now)
+    return dict(sorted(standing.items())), [*_alerts(city, written, standing, endangered, vouched), *city.alerts]
 
-    obeyed, was, is_now = (set(_dangers(each)) for each in (standing, then, now))
-    # What a file or the console holds dangerous today is told of even where `safe` has overruled it.
-    present = is_now | set(announced) | set(_dangers(in_force(written, names, city.today)))
-    overruled = {names.find(mark.zone) for mark in written if mark.verdict is not Verdict.DANGEROUS} - endangered
-    undated = {place for place in obeyed if standing[place].since is None}
+
+def _alerts(
+    city: City, written: Sequence[Mark], standing: dict[int, Mark], endangered: set[int], vouched: set[int]
+) -> list[str]:
+    """Wherever the advice departs from what a reader of the written marks could expect."""
+    names, day, avoided = city.layout.names, city.as_of, set(_dangers(standing))
+    then, now = (set(_dangers(in_force(written, names, each))) for each in (day, city.today))
+    now |= set(_announced(city, written))
+    lifted = {names.find(mark.zone) for mark in written if mark.verdict is not Verdict.DANGEROUS}
+    undated = {place for place in avoided if standing[place].since is None}
     alerts = {
-        "Marked dangerous at present, and NOT avoided, since this plan is as of an earlier day": (
-            present - obeyed - vouched
+        "Marked dangerous at present, and NOT avoided, since this plan is of an earlier day": now - avoided - vouched,
+        "Marked dangerous, and NOT avoided, since `safe` overrules the mark": (then | now) & (vouched - avoided),
+        f"Dangerous on {day} but no longer, and so not avoided": then - now - avoided - vouched,
+        f"Dangerous on {day}, and so avoided, though no longer so on {city.today} (see `as_of`)": (
+            set() if city.as_of_given else (then & avoided) - now - endangered
         ),
-        "Marked dangerous, and NOT avoided, since `safe` overrules the mark": (
-            (present | set(_dangers(in_force(written, names, city.as_of)))) & (vouched - obeyed)
-        ),
-        f"Dangerous on {city.as_of} but no longer, and so not avoided": was - obeyed,
-        f"Dangerous on {city.as_of}, and so avoided, though no longer so on {city.today} (see `as_of`)": (
-            set() if city.as_of_given else (was & obeyed) - present
-        ),
-        f"Marked dangerous after {city.as_of}, and avoided": obeyed - was,
-        "Still dangerous, since a dangerous mark with no date outranks every other": undated & overruled,
-        "Still dangerous in spite of `safe`, since the dangerous mark is not the older": vouched & obeyed,
+        f"Marked dangerous after {day}, and avoided": avoided - then - endangered,
+        "Still dangerous, since a dangerous mark with no date outranks every other": (undated & lifted) - endangered,
+        "Still dangerous in spite of `safe`, since the dangerous mark is not the older": vouched & avoided,
     }
-    said = [f"{words}: {', '.join(names.at(sorted(places)))}." for words, places in alerts.items() if places]
-    return dict(sorted(standing.items())), [*said, *city.alerts]
+    return [f"{words}: {', '.join(names.at(sorted(places)))}." for words, places in alerts.items() if places]
+
+
+def _announced(city: City, marks: Sequence[Mark]) -> dict[int, Mark]:
+    """The dangers that begin after today."""
+    ahead = (mark for mark in marks if mark.verdict is Verdict.DANGEROUS and (mark.since or date.min) > city.today)
+    return {city.layout.names.find(mark.zone): mark for mark in ahead}
 
 
 def _dangers(marks: dict[int, Mark]) -> dict[int, Mark]:
