@@ -49,6 +49,7 @@ OLD_BREAK = "date,pipe,status\n2020-01-01,cé,repaired\n"
 PUBLIC = {
     **{name: ("wntr", f"library/networks/{name}.inp") for name in ("Net3", "Net6", "ky4", "ky10")},
     "L-TOWN": ("epyt", "networks/L-TOWN.inp"),
+    "Micropolis": ("epyt", "networks/asce-tf-wdst/MICROPOLIS_v1.inp"),
     "Richmond": ("epyt", "networks/exeter-benchmarks/Richmond_standard.inp"),
 }
 
@@ -58,3 +59,26 @@ def public(name):
     if (spec := find_spec(package)) is None:
         pytest.skip(f"{name} comes with the package {package}, which is not installed")
     return Path(spec.origin).parent / file
+
+
+#  R ─P1─ A ─P2─ B        B and C take 10 L/s each.
+#         └─P3─ C ─P4─┘
+TRIANGLE = """[JUNCTIONS]
+A 0 0
+B 0 10
+C 0 10
+[RESERVOIRS]
+R 40
+[PIPES]
+P1 R A 500 300 120 0 Open
+P2 A B 500 200 120 0 Open
+P3 A C 500 200 120 0 Open
+P4 C B 500 150 120 0 Open
+[COORDINATES]
+R 0 0
+A 500 0
+B 1000 0
+C 750 400
+[OPTIONS]
+Units LPS
+"""

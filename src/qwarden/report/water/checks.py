@@ -3,21 +3,52 @@
 from qwarden.water.hydraulics.closures import HydraulicCheck, SupplyOutcome
 from qwarden.water.model.names import some
 
+IF_IT_CLOSES_ALONE = "if each link closes on its own (no valves are known, and the real ones may shut off far more)"
+
 
 def check_words(check: HydraulicCheck | None) -> str:
     if check is None:
         return "The hydraulics were not checked."
+    return f"{loss_words(check)}{_who(check)}{_tanks(check)}"
+
+
+def loss_words(check: HydraulicCheck) -> str:
     if check.outcome is SupplyOutcome.UNKNOWN:
         return f"Effect UNKNOWN: {check.why_unknown}."
-    drops = [f"tank {tank} is {drop:.1f} m lower" for tank, drop in (check.tanks_drawn_down or {}).items()]
-    tanks = f" At the day's end {some(drops, 3)}." if drops else ""
     if check.outcome is SupplyOutcome.NO_LOSS:
-        return f"No loss of demand or of the minimum pressure in 24 hours.{tanks}"
-    low = list(check.low_pressure or ())
-    pressure = (
-        f"Newly under the minimum pressure: {some(low)}" if low else "No junction newly under the minimum pressure"
-    )
+        return (
+            f"No loss of demand or of the minimum pressure in 24 hours{f', {IF_IT_CLOSES_ALONE}' * bool(check.caveat)}."
+        )
+    if not check.demand_lost:
+        return "All demand is met."
     return (
-        f"Loses {check.demand_lost:.2%} of demand at the worst (hour {check.worst_hour:.3g}), "
-        f"and {check.day_lost_m3:,.0f} m³ in the day. {pressure}.{tanks}"
+        f"Loses {share_words(check.demand_lost)} of demand at the worst (hour {check.worst_hour:.3g}), "
+        f"and {volume_words(check.day_lost_m3)} m³ in the day."
     )
+
+
+def share_words(share: float | None) -> str:
+    return "unknown" if share is None else "<0.01%" if 0 < share < 1e-4 else f"{share:.2%}"
+
+
+def volume_words(m3: float | None) -> str:
+    return "unknown" if m3 is None else "<0.1" if 0 < m3 < 0.1 else f"{m3:,.{int(0 < m3 < 10)}f}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _who(check: HydraulicCheck) -> str:
+    low = list(check.low_pressure or ())
+    worse = [node for node in check.unmet_m3 or () if node not in (check.low_pressure or ())]
+    lists = (("Newly under the minimum pressure", low), ("Under it already, and now worse off", worse))
+    return "".join(f" {lead}: {some(nodes)}." for lead, nodes in lists if nodes)
+
+
+def _tanks(check: HydraulicCheck) -> str:
+    empty = check.tanks_empty or {}
+    states = [f"tank {tank} is empty after {hours:.1f} hours" for tank, hours in empty.items()]
+    drops = (check.tanks_drawn_down or {}).items()
+    states += [f"tank {tank} ends the day {drop:.1f} m lower" for tank, drop in drops if tank not in empty]
+    return f" T{some(states, 3)[1:]}." if states else ""

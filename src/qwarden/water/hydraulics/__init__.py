@@ -1,1 +1,1 @@
-"""Real pipe networks, from EPANET files. WNTR is slow to import, and is loaded only when one is read."""
+"""What closing links does to the supply, by EPANET's own solver."""

@@ -1,4 +1,4 @@
-"""A generated break log and valve list for any network, to try the tool before the real ones are at hand."""
+"""A generated break log and valve list, for any network or a generated one, to try the tool on."""
 
 from dataclasses import dataclass
 from os import PathLike
@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import shortest_path
 
 from qwarden.errors import InputError
 from qwarden.water.jobs.example import generated_log, write_new
+from qwarden.water.jobs.generated_network import generated_network
 from qwarden.water.model.geometry import middles
 from qwarden.water.model.network import Network
 from qwarden.water.model.pipes import LINK
@@ -29,10 +30,16 @@ class NetworkExample:
 
 
 def write_network_example(
-    folder: str | PathLike[str], network: str | PathLike[str], *, seed: int = 0
+    folder: str | PathLike[str], network: str | PathLike[str] | None = None, *, seed: int = 0
 ) -> NetworkExample:
-    """Write a log and a valve list, neither of them real. A file that holds anything else is never replaced."""
-    random, pipes = np.random.default_rng(seed), read_network(Path(network))
+    """Write a log and a valve list, neither of them real. A file that holds anything else is never replaced.
+
+    With no `network`, or the word "generated", a generated network is written too.
+    """
+    if network is None or str(network) == "generated":
+        network = Path(folder) / "network.inp"
+        write_new({network: generated_network()})
+    random, pipes = np.random.default_rng(seed), read_network(network)
 
     def where(sites: np.ndarray) -> dict[str, np.ndarray]:
         return {"pipe": np.array(pipes.pipe_ids.at(sites))}

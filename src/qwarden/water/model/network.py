@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from qwarden.water.model.graph import Graph, PathFinder, directed, undirected
+from qwarden.water.model.graph import Graph, PathFinder, directed, reached, undirected
 from qwarden.water.model.marks import Verdict
-from qwarden.water.model.names import some
-from qwarden.water.model.pipes import Pipes
+from qwarden.water.model.names import PlaceNames, some
+from qwarden.water.model.pipes import LINK, Pipes
 from qwarden.water.model.valves import Valves
 
 
@@ -19,9 +20,11 @@ class Network(Pipes):
     kinds: np.ndarray  # (places,) "pipe", "pump", "valve", "junction", "tank" or "reservoir"
     ends: np.ndarray  # (links, 2) the places of each link's two nodes
     is_closed: np.ndarray  # (links,) to a route
+    starts_closed: np.ndarray  # (links,) in the model
     supply_graph: Graph  # with the closed links that the model's controls can open
     demand: np.ndarray  # (places,) base demand in m³/s, negative where water enters
     valves: Valves | None
+    files: tuple[Path, ...]  # that were read, the model first
 
     @cached_property
     def near(self) -> Graph:
@@ -37,6 +40,28 @@ class Network(Pipes):
     def has_customers(self) -> np.ndarray:
         return self.demand > 0
 
+    @property
+    def junctions(self) -> slice:
+        return slice(len(self.ends), len(self.ends) + np.count_nonzero(self.kinds == "junction"))
+
+    def mask(self, places: Sequence[int] | np.ndarray) -> np.ndarray:
+        chosen = np.zeros(len(self.names), dtype=bool)
+        chosen[np.asarray(places, dtype=int)] = True
+        return chosen
+
+    def nodes_in(self, places: np.ndarray) -> tuple[str, ...]:
+        return tuple(sorted(self.names.at(np.flatnonzero(places & self.is_stop).tolist())))
+
+    def links_in(self, places: np.ndarray) -> tuple[str, ...]:
+        return self.names.at(np.flatnonzero(places & ~self.is_stop).tolist())
+
+    def find_link(self, name: str) -> int:
+        return self._link_ids.find(name.removeprefix(LINK))
+
+    @cached_property
+    def _link_ids(self) -> PlaceNames:
+        return PlaceNames([name.removeprefix(LINK) for name in self.names[: len(self.ends)]], "pipe, pump or valve")
+
     @cached_property
     def feeds(self) -> list[int]:
         return np.flatnonzero(np.isin(self.kinds, ("reservoir", "tank")) | (self.demand < 0)).tolist()
@@ -50,6 +75,15 @@ class Network(Pipes):
 
     def supply(self, sources: Sequence[int]) -> tuple[Graph, Sequence[int]]:
         return self.supply_graph, self.feeds
+
+    @cached_property
+    def supplied(self) -> np.ndarray:
+        """(places,) Those that water can reach with nothing shut."""
+        return reached(self.supply_graph, self.feeds, self.mask([]))
+
+    def dry(self, shut: np.ndarray) -> np.ndarray:
+        """(places,) Those that it no longer can, the shut ones among them."""
+        return self.supplied & ~reached(self.supply_graph, self.feeds, shut)
 
     def shut_with(self, closed: np.ndarray) -> np.ndarray:
         return self.valves.segments_of(closed) if self.valves else closed
