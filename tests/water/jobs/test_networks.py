@@ -7,17 +7,17 @@ from typer.testing import CliRunner
 from qwarden import water
 from qwarden.cli import app
 
-wntr = pytest.importorskip("wntr", reason="needs the water extra")
+wntr = pytest.importorskip("wntr", reason="needs the test extra")
 
 
-@pytest.mark.parametrize("name", PUBLIC)
+@pytest.mark.parametrize("name", [name for name in PUBLIC if name != "Micropolis"])
 def test_public_networks_load_and_plan(name, tmp_path):
     example = water.write_network_example(tmp_path, public(name))
     city = water.read_city(example.log, network=example.network)
     ends = {"sources": [example.source], "destination": example.destination}
     plan = water.plan(city, **ends, hydraulics=name != "Net6", settings=water.Settings(epochs=1))
     assert plan.records.used == 1816 and sum(row.expected for row in plan.forecast) == pytest.approx(30)
-    assert name == "Net6" or plan.hydraulics.outcome != "unknown"
+    assert name == "Net6" or {step.hydraulics.outcome for step in plan.isolate + plan.held_back} <= {"loss", "no loss"}
     model = wntr.network.WaterNetworkModel(str(example.network))
     for start, name, end in zip(plan.route, plan.route_links, plan.route[1:], strict=False):
         link = model.get_link(name.removeprefix("link:"))

@@ -3,8 +3,11 @@
 from typing import Any
 
 from qwarden.common.spreadsheet import csv_text
+from qwarden.water.hydraulics.closures import HydraulicCheck
 from qwarden.water.jobs.planning import Plan
 from qwarden.water.routing.isolation import HeldBack, Isolation
+
+_CHECK = ("hydraulics", "demand_lost", "day_lost_m3", "low_pressure")
 
 
 def closure_files(plan: Plan) -> dict[str, str]:
@@ -12,21 +15,27 @@ def closure_files(plan: Plan) -> dict[str, str]:
 
 
 def _isolations_csv(plan: Plan) -> str:
+    """No row is read without the combined effect: that of the whole advice, and for one held back, of it on top."""
     header = ["rank", "zone", "advice", "reason", "cuts_off", "cuts_off_together"]
     rows: list[list[Any]] = [
         [rank, step.zone, "isolate", step.reason, "; ".join(step.cuts_off), "; ".join(step.cuts_off_together)]
         for rank, step in enumerate(plan.isolate, start=1)
     ]
-    rows += [[None, held.zone, f"held back: {held.why}", held.reason, None, None] for held in plan.held_back]
+    rows += [
+        [None, held.zone, f"held back: {held.why}", held.reason, "; ".join(held.cuts_off), None]
+        for held in plan.held_back
+    ]
     if plan.city.layout.model:
-        header += ["valves", "hydraulics", "demand_lost", "day_lost_m3", "low_pressure"]
+        header += ["valves", *_CHECK, *(f"{name}_together" for name in _CHECK), "caveat"]
         steps: list[Isolation | HeldBack] = [*plan.isolate, *plan.held_back]
-        rows = [[*row, *_checked(step)] for row, step in zip(rows, steps, strict=True)]
+        for row, step in zip(rows, steps, strict=True):
+            together = step.hydraulics_together if isinstance(step, HeldBack) else plan.hydraulics
+            caveat = step.hydraulics and step.hydraulics.caveat
+            row += ["; ".join(step.valves or ()), *_cells(step.hydraulics), *_cells(together), caveat]
     return csv_text(header, rows)
 
 
-def _checked(step: Isolation | HeldBack) -> list[Any]:
-    valves, check = "; ".join(step.valves or ()), step.hydraulics
+def _cells(check: HydraulicCheck | None) -> list[Any]:
     if check is None:
-        return [valves, "not checked", None, None, None]
-    return [valves, check.outcome, check.demand_lost, check.day_lost_m3, "; ".join(check.low_pressure or ())]
+        return ["not checked", None, None, None]
+    return [check.outcome, check.demand_lost, check.day_lost_m3, "; ".join(check.low_pressure or ())]

@@ -2,8 +2,8 @@
 
 The paper closes every dangerous zone, and every leaking zone off the route. Taken literally that
 can close most of a city. Here a dangerous place is always closed, but a closure for a mere leak is
-held back if, with the closures ranked above it, it would cut off healthy customers, or if its
-hydraulics leave them under the minimum pressure.
+held back if, with the closures ranked above it, it would cut off healthy customers, leave them short
+of water or under the minimum pressure, or have an effect that the hydraulics cannot tell.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,10 +12,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from qwarden.common.progress import Progress
-from qwarden.water.hydraulics.closures import HydraulicCheck, hydraulics_of
+from qwarden.water.hydraulics.closures import HydraulicCheck, SupplyOutcome, hydraulics_of
 from qwarden.water.model.graph import reached
 from qwarden.water.model.layout import Layout
 from qwarden.water.model.names import some
+
+_WORSE = 1.01  # times the loss that the dangerous places' closures cause a customer anyway
 
 Checker = Callable[[np.ndarray], HydraulicCheck | None]
 """From the places that are shut to their hydraulics; None where those have not been run."""
@@ -81,9 +83,11 @@ class HeldBack:
     zone: str
     reason: str
     why: str
-    would_cut_off: tuple[str, ...]
+    would_cut_off: tuple[str, ...]  # healthy customers outside its segment, with the closures ranked above it
     valves: tuple[str, ...] | None = None
-    hydraulics: HydraulicCheck | None = None  # where they are the reason
+    hydraulics: HydraulicCheck | None = None  # of this closure alone
+    cuts_off: tuple[str, ...] = ()  # if this one alone is closed, the rest of its valve segment included
+    hydraulics_together: HydraulicCheck | None = None  # of this closure on top of the whole advice
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,27 +119,45 @@ def advise_closures(
         return tuple(sorted(names.at(np.flatnonzero(places & layout.is_stop).tolist())))
 
     healthy, needed = layout.has_customers & ~mask(*ranked), mask(*in_service)
-    chosen, held_back = concerns.dangerous.copy(), []
-    lost = dry(layout.shut_with(chosen))
+    chosen, shut, for_leaks = concerns.dangerous.copy(), layout.shut_with(concerns.dangerous), nothing
+    lost, unavoidable = dry(shut), check(shut) if shut.any() else None
+    refusals: dict[int, tuple[str, tuple[str, ...]]] = {}
     for place in (place for place in ranked if not concerns.dangerous[place]):
         unit = layout.shut_with(mask(place))
-        lost_in_trial, others = dry(layout.shut_with(chosen) | unit), healthy & ~lost & ~unit
-        harmed, hydraulics = named(lost_in_trial & others), None
+        lost_in_trial = dry(shut | unit)
+        stranded = named(lost_in_trial & healthy & ~lost & ~unit)
+        if not (unit & ~shut).any():  # its segment is shut already
+            chosen[place] = True
+            continue
+        why: str | None
         if (unit & needed).any():
             why = "the route needs it"
-        elif harmed:
-            why = f"closing it would cut off {some(harmed)}"
-        elif (hydraulics := check(unit)) and (
-            low := [n for n in hydraulics.low_pressure or () if others[names.find(n)]]
-        ):
-            why = f"closing it would leave {some(low)} under the minimum pressure"
+        elif stranded:
+            why = f"closing it would cut off {some(stranded)}"
         else:
-            chosen[place], lost = True, lost_in_trial
-            continue
-        valves = layout.valves_around(unit)
-        held_back.append(HeldBack(names[place], concerns.reason(place), why, harmed, valves, hydraulics))
+            harm = _harm(layout, check(shut | unit), unavoidable, spared=~lost & ~unit)
+            if not harm and concerns.dangerous.any():  # nor may it hide behind a danger, which may be cleared first
+                harm = _harm(layout, check(for_leaks | unit), None, spared=~lost & ~unit)
+            why = harm and f"closing it{' with those ranked above' * bool(shut.any())} would {harm}"
+        if why:
+            refusals[place] = why, stranded
+        else:
+            chosen[place], shut, for_leaks, lost = True, shut | unit, for_leaks | unit, lost_in_trial
 
-    shut, cut_off = layout.shut_with(chosen), lost & ~chosen
+    cut_off = lost & ~chosen
+
+    def held_back(place: int, why: str, stranded: tuple[str, ...]) -> HeldBack:
+        unit = layout.shut_with(itself := mask(place))
+        return HeldBack(
+            names[place],
+            concerns.reason(place),
+            why,
+            would_cut_off=stranded,
+            valves=layout.valves_around(unit),
+            hydraulics=check(unit),
+            cuts_off=named(dry(unit) & ~itself),
+            hydraulics_together=check(shut | unit),
+        )
 
     def isolation(place: int) -> Isolation:
         itself = mask(place)
@@ -150,8 +172,27 @@ def advise_closures(
 
     return Closures(
         isolate=tuple(isolation(place) for place in ranked if chosen[place]),
-        held_back=tuple(held_back),
+        held_back=tuple(held_back(place, *refusal) for place, refusal in refusals.items()),
         cut_off=named(cut_off),
         valves=layout.valves_around(shut),
         hydraulics=check(shut) if shut.any() else None,
     )
+
+
+def _harm(
+    layout: Layout, trial: HydraulicCheck | None, unavoidable: HydraulicCheck | None, spared: np.ndarray
+) -> str | None:
+    """What a set of closures does to the customers among `spared`, beyond what the dangerous places' closures do."""
+    if trial is None:
+        return None
+    if trial.outcome is SupplyOutcome.UNKNOWN:
+        return f"have an unknown effect ({trial.why_unknown})"
+    anyway, find = (unavoidable and unavoidable.unmet_m3) or {}, layout.names.find
+    low_anyway = (unavoidable and unavoidable.low_pressure) or {}
+    customers = spared & layout.has_customers
+    if low := [node for node in trial.low_pressure or () if customers[find(node)] and node not in low_anyway]:
+        return f"leave {some(low)} under the minimum pressure"
+    unmet = (trial.unmet_m3 or {}).items()
+    if short := [node for node, m3 in unmet if spared[find(node)] and m3 > _WORSE * anyway.get(node, -1.0)]:
+        return f"leave {some(short)} short of water"
+    return None
