@@ -17,7 +17,7 @@ def places(city):
 
 def test_frames_and_zipped_tables_stand_for_files(grid, tmp_path):
     links = pd.DataFrame({"from": ["A", "B"], "to": ["B", "E"], "metres": 5})
-    marks = pd.DataFrame({"zone": ["B"], "mark": "dangerous", "by": "Ann"})
+    marks = pd.DataFrame({"zone": ["B"], "mark": "dangerous", "people": 25_000})
     zipped = [tmp_path / f"{number}.csv.zip" for number in range(3)]
     for table, path in zip((LOG, links, marks), zipped, strict=True):
         table.to_csv(path, index=False)
@@ -25,7 +25,7 @@ def test_frames_and_zipped_tables_stand_for_files(grid, tmp_path):
         city = water.read_city(log, zones, links=joined)
         plan = water.plan(city, sources="A", destination="E", marks=water.read_marks(marked, city.layout.names))
         assert (places(city), plan.blocked_by) == ("BE", ("B",))
-        assert plan.ignored_columns == {"log": ("crew",), "links": ("metres",), "marks": ("by",)}
+        assert plan.ignored_columns == {"log": ("crew",), "links": ("metres",), "marks": ("people",)}
 
 
 @pytest.mark.parametrize(("name", "saved", "given"), [("St John’s", "cp1252", None), ("Заречье", "cp1251", "cp1251")])

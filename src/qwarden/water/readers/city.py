@@ -1,22 +1,20 @@
 """Read all of a city's files."""
 
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import date
 from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias, overload
 
-import numpy as np
 import pandas as pd
 
 from qwarden.common.tables import TableSource, source_files, source_name
 from qwarden.errors import InputError
-from qwarden.water.model.breaks import DAY, Status, end_of_day
 from qwarden.water.model.city import City, day_of
 from qwarden.water.model.layout import Layout
-from qwarden.water.model.names import some
 from qwarden.water.readers.columns import Columns
+from qwarden.water.readers.dating import on_date
 from qwarden.water.readers.entries import with_entries
 from qwarden.water.readers.epanet_file import NetworkOptions, read_network
 from qwarden.water.readers.journal import Journal, journal_beside
@@ -52,8 +50,6 @@ def read_city(
 
     `db` is a console's log, whose marks and records are taken in: by default the one beside `log`, if there is one.
     """
-    if as_of and as_of > date.today():
-        raise InputError(f"`as_of={as_of}` is after today. Nothing is known of that day yet.")
     table, zones, links = _source(log), _source(zones), _source(links)
     layout: Layout
     place: RowPlacer
@@ -82,7 +78,7 @@ def read_city(
         log_name=source_name(table),
         warnings=(*layout.warnings, *read.warnings),
     )
-    return _with_console(_on(city, as_of) if as_of else _on_last_day(_without_strays(city)), table, db)
+    return _with_console(on_date(city, as_of), table, db)
 
 
 @overload
@@ -91,40 +87,6 @@ def _source(table: Table) -> TableSource: ...
 def _source(table: Table | None) -> TableSource | None: ...
 def _source(table: Table | None) -> TableSource | None:
     return table if table is None or isinstance(table, pd.DataFrame) else Path(table)
-
-
-def _on(city: City, as_of: date) -> City:
-    breaks, moment = city.breaks, end_of_day(as_of)
-    if breaks.time[0] > moment:
-        raise InputError(f"The log starts on {day_of(breaks.time[0])}, after `as_of={as_of}`.")
-    records = city.records.without("after the as-of date", breaks.row[breaks.time > moment])
-    return replace(city, breaks=breaks.known_at(moment), records=records, as_of=as_of, as_of_given=True)
-
-
-def _without_strays(city: City) -> City:
-    """A mistyped year at the end of a log would move the whole plan to that year."""
-    end = city.breaks.steady().stop
-    kept, strays = city.breaks[:end], city.breaks[end:]
-    # A leak that was reported open in the last month is real, however long the silence before it.
-    is_news = (strays.status == Status.OPEN) & (strays.time > end_of_day(city.today) - 31 * DAY)
-    if not len(strays) or is_news.any():
-        return city
-    last, years = day_of(kept.time[-1]), (strays.time[0] - kept.time[-1]) / DAY / 365
-    leaking = city.layout.names.at(sorted(set(strays.place[strays.status == Status.OPEN].tolist())))
-    warning = (
-        f"The log runs to {last}, and then after {years:.1f} years has only row {some(strays.row)}, which is left "
-        f"out as mistyped{f' though it has a leak open in {some(leaking)}' if leaking else ''}. "
-        f"If the date is right, give `as_of={day_of(strays.time[-1])}`."
-    )
-    records = city.records.without("a stray date", strays.row)
-    return replace(city, breaks=kept, records=records, as_of=last, warnings=(*city.warnings, warning))
-
-
-def _on_last_day(city: City) -> City:
-    """A log is exported after its last day. A repair of the next is over by then, and calls for no closure."""
-    breaks, next_day = city.breaks, min(city.as_of + timedelta(days=1), city.today)
-    is_over = (breaks.status == Status.UNKNOWN) & (breaks.repaired <= end_of_day(next_day))
-    return replace(city, breaks=replace(breaks, status=np.where(is_over, Status.COMPLETED, breaks.status)))
 
 
 def _with_console(city: City, log: TableSource, db: File | bool) -> City:

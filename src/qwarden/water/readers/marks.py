@@ -8,7 +8,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from qwarden.common.tables import column_key, find_headings, parse_dates, read_table, shown_day_first, source_name
+from qwarden.common.tables import (
+    column_key,
+    find_headings,
+    parse_dates,
+    parse_numbers,
+    read_table,
+    shown_day_first,
+    source_name,
+)
 from qwarden.errors import InputError, suggest
 from qwarden.water.model.marks import Mark, MarkTable, Verdict
 from qwarden.water.model.names import PlaceNames, heading_words
@@ -81,8 +89,9 @@ def _find_columns(table: pd.DataFrame, file: str) -> dict[str, str]:
     found = find_headings(list(table.columns), _HEADINGS)
     for column in [name for name in table.columns if name not in found.values() and (table[name] != "").any()]:
         spelt = heading_words(column)
-        is_dated = holds_dates(table[column]) and not re.search(r"\b(id|no|number|ref|phone|code|zip)\b", spelt)
         role = "until" if re.search(_UNTIL, spelt) else "date" if re.search(_SINCE, spelt) else None
+        # Under any other heading, a bare number is a count or a code, and no spreadsheet's day.
+        is_dated = holds_dates(table[column]) and (role or "date" in spelt or parse_numbers(table[column]).isna().all())
         if is_dated and role and role not in found:
             found[role] = column
         elif is_dated and "date" in found and re.search(_ABOUT_THE_ROW, spelt):
