@@ -68,7 +68,7 @@ def whom_to_warn(result: Shutdown, in_a_table: int, most: int | None = None) -> 
     kinds = {state: [each for each in customers if each.state is state] for state in Hardship}
     share = most // sum(map(bool, kinds.values())) if most and len(customers) > most else None
     lists = [
-        f"{state.capitalize()} ({len(group):,}), with their demand in m³ a day: "
+        f"{state.capitalize()} ({len(group):,}){_from_when(group)}, with their demand in m³ a day: "
         f"{some((f'{each.node} ({volume_words(each.demand_m3)})' for each in group), share or len(group))}."
         for state, group in kinds.items()
         if group
@@ -90,6 +90,11 @@ def customer_rows(customers: tuple[Customer, ...]) -> Rows:
         for each in customers
     ]
     return Rows(("Junction", "State", "Demand, m³/day", "Unmet, m³", "From hour", "Lowest, m"), rows)
+
+
+def _from_when(customers: list[Customer]) -> str:
+    first = min(each.from_hour or 0.0 for each in customers)
+    return f", the first short from hour {first:.1f}" if first else ""
 
 
 def _where(valve: ValvePlace) -> str:

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
 
-from qwarden.water.model.graph import Graph, PathFinder, directed, reached, undirected
+from qwarden.water.model.graph import Graph, PathFinder, directed, undirected
 from qwarden.water.model.marks import Verdict
 from qwarden.water.model.names import PlaceNames, some
 from qwarden.water.model.pipes import LINK, Pipes
@@ -79,11 +80,20 @@ class Network(Pipes):
     @cached_property
     def supplied(self) -> np.ndarray:
         """(places,) Those that water can reach with nothing shut."""
-        return reached(self.supply_graph, self.feeds, self.mask([]))
+        return self._reached(self.mask([]))
 
     def dry(self, shut: np.ndarray) -> np.ndarray:
         """(places,) Those that it no longer can, the shut ones among them."""
-        return self.supplied & ~reached(self.supply_graph, self.feeds, shut)
+        return self.supplied & ~self._reached(shut)
+
+    def _reached(self, shut: np.ndarray) -> np.ndarray:
+        """By SciPy, since a burst should not wait for the graph's own kernel to compile."""
+        graph = self.supply_graph
+        moves = csr_array(
+            (np.where(shut[graph.head], np.inf, 1.0), graph.head, graph.first), (graph.nodes, graph.nodes)
+        )
+        feeds = [feed for feed in self.feeds if not shut[feed]]
+        return np.isfinite(dijkstra(moves, indices=feeds, min_only=True)) if feeds else self.mask([])
 
     def shut_with(self, closed: np.ndarray) -> np.ndarray:
         return self.valves.segments_of(closed) if self.valves else closed

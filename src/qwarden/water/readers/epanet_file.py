@@ -149,5 +149,5 @@ def _tcv_valves(
         return valves if wanted else [], []
     have = f"The model's {len(valves):,} TCV link{'s' * (len(valves) > 1)}"
     if listed or len(valves) < max(2, parts.pipes / _PIPES_TO_A_TCV):
-        return [], [f"{have} will not be closed to isolate a pipe, unless you give `tcv_valves=True`."]
-    return valves, [f"{have} are taken as its isolation valves. If they are not, give `tcv_valves=False`."]
+        return [], [f"{have} will not be closed to isolate a pipe, unless you choose to take TCVs as valves."]
+    return valves, [f"{have} are taken as its isolation valves."]
