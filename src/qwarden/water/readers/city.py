@@ -33,7 +33,7 @@ def read_city(
     *,
     links: Table | None = None,
     network: File | None = None,
-    valves: File | None = None,
+    valves: Table | None = None,
     network_options: NetworkOptions | None = None,
     columns: Columns | None = None,
     name_field: str | None = None,
@@ -50,16 +50,16 @@ def read_city(
 
     `db` is a console's log, whose marks and records are taken in: by default the one beside `log`, if there is one.
     """
-    table, zones, links = _source(log), _source(zones), _source(links)
+    table, zones, links, valves = _source(log), _source(zones), _source(links), _source(valves)
     layout: Layout
     place: RowPlacer
     naming, ignored = None, {}
     if network and (zones is not None or links is not None):
         raise InputError("`network` takes the place of `zones` and `links`. Give one or the other.")
     if network:
-        layout = read_network(Path(network), Path(valves) if valves else None, network_options)
+        layout = read_network(network, valves, network_options, encoding=encoding)
         place = partial(snap_rows, pipes=layout)
-    elif valves:
+    elif valves is not None:
         raise InputError("`valves` needs `network`.")
     else:
         layout = read_zones(zones, links, name_field=name_field, crs=zones_crs, layer=zones_layer, encoding=encoding)
@@ -74,7 +74,7 @@ def read_city(
         records=read.records,
         columns=read.columns | ({"zone names": naming} if naming else {}),
         ignored_columns={"log": read.ignored_columns} | ignored,
-        files=source_files(table, zones, links, _source(network), _source(valves)),
+        files=source_files(table, zones, links, _source(network), valves),
         log_name=source_name(table),
         warnings=(*layout.warnings, *read.warnings),
     )
