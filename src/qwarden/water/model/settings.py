@@ -17,7 +17,7 @@ class Settings:
     alpha: float = 1.0  # step of Q
     beta: float = 0.7  # step of the recovery rate
     gamma: float = 0.9  # decay of the recovery rate
-    exploration: float = 0.1  # of plain Q-learning
+    exploration: float = 0.1  # the chance of a random move
 
     def __post_init__(self) -> None:
         rules = {

@@ -7,16 +7,23 @@ so far drops out. With b the history decay, each window sets
     H ← burden + b·H,        cost = base·weight + H,
 
 where a zone's weight is 1 and a pipe's is its length over the mean length.
+
+That looks back. A cost on the forecast puts in H's place the breaks that the forecast gives the place,
+out of as many as H remembers, each at the place's usual burden.
 """
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
+from qwarden.water.forecast.shares import walk_forward
 from qwarden.water.model.breaks import Breaks, windows
 from qwarden.water.model.layout import Layout
 from qwarden.water.model.settings import Settings
+
+_USUAL_BREAKS = 10  # of the mean burden, added at each place so that one dear repair does not set its cost
 
 
 def burdens(breaks: Breaks) -> np.ndarray:
@@ -38,6 +45,24 @@ def entry_costs(
     for window in spans:
         history = np.bincount(breaks.place[window], burden[window], places) + settings.history_decay * history
         yield settings.base_cost * weight + history
+
+
+def forecast_costs(
+    breaks: Breaks,
+    spans: Sequence[slice],
+    layout: Layout,
+    settings: Settings,
+    shares: Iterable[np.ndarray] | None = None,
+) -> Iterator[np.ndarray]:
+    """The cost of each place after each window. `shares` are the forecasts after each, where they are at hand."""
+    burden, (count, history) = burdens(breaks), np.zeros((2, layout.sites))
+    ahead = islice(walk_forward(breaks, spans, layout), 1, None) if shares is None else shares
+    for window, share in zip(spans, ahead, strict=True):
+        count = np.bincount(breaks.place[window], minlength=layout.sites) + settings.history_decay * count
+        history = np.bincount(breaks.place[window], burden[window], layout.sites) + settings.history_decay * history
+        cost = settings.base_cost * layout.weight
+        cost[: layout.sites] += count.sum() * share * (history + _USUAL_BREAKS) / (count + _USUAL_BREAKS)
+        yield cost
 
 
 def latest_costs(breaks: Breaks, layout: Layout, settings: Settings) -> np.ndarray:

@@ -11,7 +11,8 @@ recovery rate RR ≤ 0, and the time U of its last update. After a move along it
     U  = t
 
 The predictive learner takes the link of least max(Q + (t − U)·RR, B), so it probes a bad link again
-once that should have recovered. The plain learner takes the least Q, and now and then any link.
+once that should have recovered. The plain learner takes the least Q. Now and then, both take any link:
+RR stays 0 until a cost is seen to fall, so probing alone never tries a link that became cheap while unused.
 """
 
 from typing import NamedTuple, Self
@@ -41,7 +42,7 @@ class UpdateRule(NamedTuple):
     beta: float
     gamma: float
     predictive: bool
-    exploration: float  # of the plain learner
+    exploration: float
 
 
 @njit(cache=True, inline="always")
@@ -71,14 +72,13 @@ def train(
     A link of infinite cost is never taken. Every other link must be able to lead to the destination.
     """
     first, head, q = graph.first, graph.head, tables.q
-    if not rule.predictive:
-        np.random.seed(seed)  # noqa: NPY002 (Numba's own stream, which is apart from NumPy's)
+    np.random.seed(seed)  # noqa: NPY002 (Numba's own stream, which is apart from NumPy's)
     for node in starts:
         for _ in range(min(2 * (len(first) - 1), LONGEST_WALK)):
             if node == destination:
                 break
             tables.clock[0] += 1
-            exploring = not rule.predictive and np.random.random() < rule.exploration  # noqa: NPY002
+            exploring = np.random.random() < rule.exploration  # noqa: NPY002
             move, least = -1, np.inf
             for link in range(first[node], first[node + 1]):
                 if cost[link] < np.inf:

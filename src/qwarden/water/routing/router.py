@@ -1,8 +1,7 @@
 """The learner at work: window after window, under an operator, and the route that is read from it.
 
-Probing alone does not find the cheapest route: RR stays 0 until a cost is seen to fall, so a link
-that has become cheap is never tried. After the epochs, the Q update is therefore swept over every
-link, outwards from the destination, which makes the route exact.
+The learner nearly always finds a cheapest route by itself, but nothing guarantees it. The route that is
+advised comes from a sweep of the Q update over every link, outwards from the destination, which is exact.
 """
 
 from collections.abc import Sequence
@@ -48,19 +47,20 @@ class Router:
         )
         self._starts = np.resize(np.array(self.sources, dtype=np.int64), settings.epochs)
         self._sweep = sweep
-        self._useful = np.ones(len(graph.head), dtype=bool)  # the links that can lead to the destination
+        self._learned = np.zeros(len(graph.head))  # Q before the sweep; infinite where a link cannot lead there
         self._random = np.random.default_rng(seed)
 
     def learn(self, cost: np.ndarray, verdicts: np.ndarray) -> float:
         """Train on one window. Returns the mean of |ΔQ| over the links that can lead to the destination."""
         seen = self._seen(cost, verdicts)
         exact = self._paths.exact_q(seen)
-        useful = self._useful = np.isfinite(exact)
+        useful = np.isfinite(exact)
         q, best = self.tables.q, self.tables.best
         before = q.copy()
         starts = self._starts[verdicts[self._starts] != Verdict.DANGEROUS]
         seed = int(self._random.integers(2**32))
         train(self.graph, self.tables, np.where(useful, seen, np.inf), starts, self.destination, self._rule, seed)
+        self._learned = np.where(useful, q, np.inf)
         if self._sweep:
             q[useful] = exact[useful]
             np.minimum(best, q, out=best)
@@ -68,14 +68,25 @@ class Router:
 
     def route(self, cost: np.ndarray, verdicts: np.ndarray) -> GraphRoute | None:
         """The cheapest route. In either mode it is read on the graph without the dangerous nodes."""
-        seen = np.where(verdicts[self.graph.head] == Verdict.DANGEROUS, np.inf, self._seen(cost, verdicts))
-        sources = [node for node in self.sources if verdicts[node] != Verdict.DANGEROUS]
-        return self._along(self._paths.cheapest(seen, sources), seen)
+        seen = self._avoiding(cost, verdicts)
+        return self._along(self._paths.cheapest(seen, self._open_sources(verdicts)), seen)
 
     def greedy_route(self, cost: np.ndarray) -> GraphRoute | None:
-        """Where the learner's own table leads; None if it loops. For study, not for advice."""
-        q = np.where(self._useful, self.tables.q, np.inf)
-        return self._along(self._paths.greedy(q, self.sources), cost)
+        """Where the learner's own table led before any sweep; None if it loops. For study, not for advice."""
+        return self._along(self._paths.greedy(self._learned, self.sources), cost)
+
+    def found_by_itself(self, cost: np.ndarray, verdicts: np.ndarray) -> bool:
+        """Whether the table led along a route as cheap as `route`, and as safe, after the last epochs and unswept."""
+        exact, own = self.route(cost, verdicts), self._paths.greedy(self._learned, self._open_sources(verdicts))
+        if exact is None or own is None:
+            return False
+        return bool(self._avoiding(cost, verdicts)[own].sum() <= exact.cost * (1 + 1e-9))
+
+    def _avoiding(self, cost: np.ndarray, verdicts: np.ndarray) -> np.ndarray:
+        return np.where(verdicts[self.graph.head] == Verdict.DANGEROUS, np.inf, self._seen(cost, verdicts))
+
+    def _open_sources(self, verdicts: np.ndarray) -> list[int]:
+        return [node for node in self.sources if verdicts[node] != Verdict.DANGEROUS]
 
     def _seen(self, cost: np.ndarray, verdicts: np.ndarray) -> np.ndarray:
         if cost.shape != self.graph.head.shape or verdicts.shape != (self.graph.nodes,) or not (cost >= 0).all():
