@@ -7,8 +7,10 @@ import typer
 
 from qwarden.cli.groups import with_groups
 from qwarden.cli.terminal import JsonFlag, running, show
-from qwarden.cli.water.option_types import Seed
+from qwarden.cli.water.mains_options import MainsInputs
+from qwarden.cli.water.option_types import Seed, option
 from qwarden.cli.water.options import Inputs
+from qwarden.errors import InputError
 
 if TYPE_CHECKING:
     from qwarden.water.jobs.backtesting import Backtest
@@ -17,10 +19,16 @@ if TYPE_CHECKING:
 @with_groups
 def backtest(
     inputs: Inputs,
+    mains: MainsInputs,
     *,
     forecasts: Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Write each window's forecast.")] = None,
     source: Annotated[list[str] | None, typer.Option(metavar="PLACE", help="Score the route from here.")] = None,
     destination: Annotated[str | None, typer.Option(metavar="PLACE", help="[default: 20 pairs at random]")] = None,
+    first_year: Annotated[
+        int | None, option("With mains: score from this year. [default: the last 15]", "YEAR")
+    ] = None,
+    km: Annotated[float | None, option("With mains: the length of each past plan. [default: 1% of them]", "KM")] = None,
+    years: Annotated[int, typer.Option(help="With mains: the years for which each past plan is watched.")] = 5,
     seed: Seed = 0,
     as_json: JsonFlag = False,
 ) -> None:
@@ -30,10 +38,22 @@ def backtest(
         from qwarden.report.water.backtest import backtest_csv
         from qwarden.report.water.files import write_all
 
+        if mains.given and forecasts:
+            raise InputError(
+                "`forecasts` is by window, and mains are scored by year. For a past forecast, renew with `as_of`."
+            )
         progress("Reading", 0.0)
-        settings, city = inputs.settings(), inputs.read_city()
+        settings, city = inputs.settings(), mains.read_city(inputs) if mains.given else inputs.read_city()
         result = water.backtest(
-            city, sources=source or (), destination=destination, seed=seed, settings=settings, progress=progress
+            city,
+            sources=source or (),
+            destination=destination,
+            first_year=first_year,
+            km=km,
+            years=years,
+            seed=seed,
+            settings=settings,
+            progress=progress,
         )
         if forecasts:
             write_all({forecasts: backtest_csv(result)}, city.files)
@@ -43,6 +63,15 @@ def backtest(
 def _words(result: "Backtest") -> str:
     from qwarden.cli.water.words import what_was_read
 
+    if result.pipes:
+        from qwarden.report.blocks import as_text
+        from qwarden.report.water.backtest import pipe_blocks
+        from qwarden.report.water.renewal_summary import mains_read
+
+        first, last = result.pipes.years[0].year, result.pipes.years[-1].year
+        lines = [f"Backtest of the mains, {first} to {last}", *what_was_read(result)]
+        lines += [f"  {line}" for line in mains_read(result.pipes.mains)]
+        return "\n".join([*lines, "", as_text(pipe_blocks(result.pipes))])
     lines = [f"Backtest on the last {result.scored_windows:,} of {result.windows:,} windows", *what_was_read(result)]
     lines += ["", f"{'Forecast (higher is better)':<30}{'bits':>8}{'capture':>9}"]
     lines += [f"  {name:<28}{score.bits:8.3f}{score.capture:9.3f}" for name, score in result.models.items()]

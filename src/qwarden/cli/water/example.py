@@ -36,7 +36,7 @@ def _words(example: "Example | NetworkExample") -> str:
     from qwarden.water.jobs.example import LEAKS, ZONES, Example
 
     if isinstance(example, Example):
-        wrote = f"a generated town of {ZONES} zones and {LEAKS:,} leaks"
+        wrote = f"a generated town of {ZONES} zones, with its mains and {LEAKS:,} leaks"
         files = ("--zones", example.zones, "--marks", example.marks)
     else:
         wrote = f"{LEAKS:,} generated leaks and a generated list of valves"
@@ -46,4 +46,8 @@ def _words(example: "Example | NetworkExample") -> str:
         shlex.join(map(str, ("qwarden", "water", command, example.log, *files, *ends, *more)))
         for command, more in (("plan", ("--out", example.log.parent / "plan")), ("serve", ()))
     )
-    return f"Wrote {wrote}. Try:\n\n  {plan}\n  {serve}"
+    mains = ("--mains", example.mains) if isinstance(example, Example) else files
+    renew = shlex.join(
+        map(str, ("qwarden", "water", "renew", example.log, *mains, "--out", example.log.parent / "renewal"))
+    )
+    return f"Wrote {wrote}. Try:\n\n  {plan}\n  {serve}\n  {renew}"

@@ -79,13 +79,25 @@ def _recency(years: int) -> np.ndarray:
     return 0.85 ** np.arange(years)[::-1]
 
 
+def dispersion(means: np.ndarray, counts: np.ndarray, by_chance: np.ndarray) -> float:
+    """φ, from how far (years, places) counts strayed from their forecasts beyond the variance `by_chance`."""
+    excess = ((counts - means) ** 2 - by_chance).sum(axis=1) / (means**2).sum(axis=1)
+    # One wild year, such as the first in which the log was kept in full, must not widen all that follow.
+    return float(np.average([*np.clip(excess, 0, 1), _USUAL_DISPERSION], weights=[*_recency(len(excess)), 1]))
+
+
+def negative_binomial(mean: np.ndarray, variance: np.ndarray) -> Counts:
+    """The 90% intervals of counts whose variance is above their mean."""
+    success = np.minimum(mean / variance, 1 - 1e-9)
+    shape = mean * success / (1 - success)
+    ends = np.zeros((2, len(mean)), dtype=int)
+    for end, tail in zip(ends, _TAILS, strict=True):
+        above_zero = success**shape < tail
+        end[above_zero] = np.ceil(special.nbdtrik(tail, shape[above_zero], success[above_zero]))
+    return Counts(mean, *ends)
+
+
 def _with_interval(means: np.ndarray, counts: np.ndarray) -> Counts:
     by_chance = means * (1 + 1 / np.minimum(np.arange(len(means)) + 1, 5))[:, None]
-    excess = ((counts[1:] - means[:-1]) ** 2 - by_chance[:-1]).sum(axis=1) / (means[:-1] ** 2).sum(axis=1)
-    # One wild year, such as the first in which the log was kept in full, must not widen all that follow.
-    dispersion = np.average([*np.clip(excess, 0, 1), _USUAL_DISPERSION], weights=[*_recency(len(excess)), 1])
-    mean = means[-1]
-    success = mean / (by_chance[-1] + dispersion * mean**2)
-    shape = mean * success / (1 - success)
-    low, high = (np.where(success**shape >= tail, 0, np.ceil(special.nbdtrik(tail, shape, success))) for tail in _TAILS)
-    return Counts(mean, low.astype(int), high.astype(int))
+    spread = dispersion(means[:-1], counts[1:], by_chance[:-1])
+    return negative_binomial(means[-1], by_chance[-1] + spread * means[-1] ** 2)

@@ -16,9 +16,11 @@ from qwarden.errors import InputError
 from qwarden.water.forecast.counts import Counts, among_next, next_year, yearly_counts
 from qwarden.water.forecast.shares import walk_forward
 from qwarden.water.jobs.header import ResultHeader, header
+from qwarden.water.jobs.pipe_backtesting import PipeScores, score_pipes
 from qwarden.water.model.breaks import Breaks, windows
 from qwarden.water.model.city import City
 from qwarden.water.model.graph import reached
+from qwarden.water.model.mains import Mains
 from qwarden.water.model.settings import DEFAULTS, Settings
 from qwarden.water.routing.advice import find_ends
 from qwarden.water.routing.route_trials import Ends, RouteScore, UnsweptScore, random_ends, score_routes, score_unswept
@@ -51,6 +53,7 @@ class Backtest(ResultHeader):
     route_pairs: int
     routes: dict[str, RouteScore]
     unswept: dict[str, UnsweptScore]
+    pipes: PipeScores | None = None  # of mains, which are scored by years, and so have no windows and no routes
     settings: Settings
     city: City = field(metadata=NOT_IN_JSON, repr=False, compare=False)
     expected: np.ndarray = field(metadata=NOT_IN_JSON, repr=False, compare=False)  # (windows, zones)
@@ -61,18 +64,33 @@ def backtest(
     *,
     sources: Sequence[str] = (),
     destination: str | None = None,
+    first_year: int | None = None,
+    km: float | None = None,
+    years: int = 5,
     seed: int = 0,
     settings: Settings = DEFAULTS,
     progress: Progress = silent,
 ) -> Backtest:
-    """Score the forecast and the route. Without named ends, routes join pairs of zones drawn with `seed`."""
+    """Score the forecast and the route. Without named ends, routes join pairs of zones drawn with `seed`.
+
+    Mains are scored on each year from `first_year`, and past plans of `km` on the `years` that followed them.
+    """
     layout, breaks = city.layout, city.breaks
+    if isinstance(layout, Mains):
+        if sources or destination:
+            raise InputError("A backtest of mains scores no route. Leave out `source` and `destination`.")
+        return _of_mains(
+            city, score_pipes(city, first_year=first_year, km=km, years=years, progress=progress), settings
+        )
+    if first_year or km:
+        raise InputError("`first_year` and `km` are for a backtest with `mains`.")
     spans = _whole_windows(city, settings.window)
     pairs = _pairs(city, sources, destination, seed)
     first = max(len(spans) // 5, 1)
 
     progress("Scoring forecasts", 0.0)
-    shares = np.array(list(walk_forward(breaks, spans[:-1], layout)))
+    forecasts = np.array(list(walk_forward(breaks, spans, layout)))
+    shares = forecasts[:-1]
     actual = np.array([np.bincount(breaks.place[span], minlength=layout.sites) for span in spans])
     models = {"default": _score(shares[first:], actual[first:])}
     for name, decay in _BASELINE_DECAYS.items():
@@ -90,11 +108,31 @@ def backtest(
         models=models,
         coverage={"next_window": _coverage(soon), **_yearly_coverage(breaks, layout.weight[: layout.sites])},
         route_pairs=len(pairs),
-        routes=score_routes(city, spans, first, pairs, settings, progress) if pairs else {},
-        unswept=score_unswept(city, spans, pairs, settings, seed, progress) if pairs else {},
+        routes=score_routes(city, spans, forecasts, first, pairs, settings, progress) if pairs else {},
+        unswept=score_unswept(city, spans, forecasts, pairs, settings, seed, progress) if pairs else {},
         settings=settings,
         city=city,
         expected=settings.window * shares,
+    )
+
+
+def _of_mains(city: City, scores: PipeScores, settings: Settings) -> Backtest:
+    years = scores.years
+    covered = float(np.mean([year.low <= year.actual <= year.high for year in years]))
+    total = IntervalCoverage(covered, float(np.mean([year.high - year.low for year in years])), len(years))
+    return Backtest(
+        **header(city),
+        windows=0,
+        scored_windows=0,
+        models={},
+        coverage={"next_year_total": total},
+        route_pairs=0,
+        routes={},
+        unswept={},
+        pipes=scores,
+        settings=settings,
+        city=city,
+        expected=np.zeros((0, city.layout.sites)),
     )
 
 

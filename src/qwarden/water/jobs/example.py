@@ -13,6 +13,7 @@ import shapely
 
 from qwarden.common.outputs import write_text
 from qwarden.errors import InputError
+from qwarden.water.jobs.mains_example import generated_mains
 
 ZONES, LEAKS, YEARS = 119, 1_816, 5
 _FIRST_DAY = np.datetime64("2020-01-01T00:00")
@@ -26,12 +27,13 @@ class Example:
     log: Path
     zones: Path
     marks: Path
+    mains: Path
     source: str
     destination: str
 
 
 def write_example(folder: str | PathLike[str], *, seed: int = 0) -> Example:
-    """Write a break log, its zones and an operator's marks. A file that holds anything else is never replaced."""
+    """Write a break log, zones, mains and an operator's marks. A file that holds anything else is never replaced."""
     random = np.random.default_rng(seed)
     shapes = _zones(random)
     centres = shapely.get_coordinates(shapely.centroid(shapes))
@@ -51,9 +53,17 @@ def write_example(folder: str | PathLike[str], *, seed: int = 0) -> Example:
         (nearest(0.5, 0.5), "dangerous", "2024-12-02", "Generated: suspected contamination"),
     ]
     log, zones, marks_file = (Path(folder) / name for name in ("breaks.csv", "zones.geojson", "marks.csv"))
-    example = Example(log, zones, marks_file, source=nearest(0.1, 0.25), destination=nearest(0.9, 0.75))
+    example = Example(
+        log,
+        zones,
+        marks_file,
+        Path(folder) / "mains.geojson",
+        source=nearest(0.1, 0.25),
+        destination=nearest(0.9, 0.75),
+    )
     texts = {
-        example.log: generated_log(random, shapely.area(shapes), centres, points_in),
+        example.log: (breaks := generated_log(random, shapely.area(shapes), centres, points_in)),
+        example.mains: generated_mains(random, _placed(shapely.union_all(shapes)), breaks),
         example.zones: _geojson(shapes, names),
         example.marks: "zone,mark,date,reason\n" + "".join(",".join(mark) + "\n" for mark in marks),
     }
@@ -131,10 +141,13 @@ def _draw(
     return days, np.array(sites)
 
 
+def _placed(shapes: np.ndarray) -> np.ndarray:
+    return shapely.transform(shapes, lambda points: (_CORNER + _DEGREES * points).round(7))
+
+
 def _geojson(shapes: np.ndarray, names: list[str]) -> str:
-    placed = shapely.transform(shapes, lambda points: (_CORNER + _DEGREES * points).round(7))
     features = [
         {"type": "Feature", "properties": {"name": name, "data": "generated"}, "geometry": shape.__geo_interface__}
-        for name, shape in zip(names, placed, strict=True)
+        for name, shape in zip(names, _placed(shapes), strict=True)
     ]
     return json.dumps({"type": "FeatureCollection", "name": "Generated town", "features": features})

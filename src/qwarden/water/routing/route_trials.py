@@ -10,7 +10,7 @@ from qwarden.water.model.city import City
 from qwarden.water.model.graph import PathFinder, reached
 from qwarden.water.model.layout import Layout
 from qwarden.water.model.settings import Settings
-from qwarden.water.routing.costs import entry_costs
+from qwarden.water.routing.costs import entry_costs, forecast_costs
 from qwarden.water.routing.router import Router
 
 Ends = tuple[list[int], int]
@@ -48,8 +48,15 @@ def random_ends(layout: Layout, seed: int) -> list[Ends]:
 
 
 def score_routes(
-    city: City, spans: Sequence[slice], first_scored: int, pairs: Sequence[Ends], settings: Settings, progress: Progress
+    city: City,
+    spans: Sequence[slice],
+    shares: np.ndarray,
+    first_scored: int,
+    pairs: Sequence[Ends],
+    settings: Settings,
+    progress: Progress,
 ) -> dict[str, RouteScore]:
+    """`shares` has the forecast before each window, and after the last."""
     graph, place = city.layout.graph, city.breaks.place
     finders = [(PathFinder(graph, end), sources) for sources, end in pairs]
 
@@ -62,11 +69,14 @@ def score_routes(
 
     fewest_hops, counts = visits(np.ones(graph.nodes)), np.zeros(graph.nodes)
     met, length = [], []
-    for number, cost in enumerate(entry_costs(city.breaks, spans[:-1], graph.nodes, settings, city.layout.weight)):
+    ahead = forecast_costs(city.breaks, spans[:-1], city.layout, settings, shares[1:-1])
+    behind = entry_costs(city.breaks, spans[:-1], graph.nodes, settings, city.layout.weight)
+    for number, (cost, past_cost) in enumerate(zip(ahead, behind, strict=True)):
         progress("Scoring routes", number / len(spans))
         counts += np.bincount(place[spans[number]], minlength=graph.nodes)
         if number + 1 >= first_scored:
-            routes = np.array([visits(cost), fewest_hops, visits(settings.base_cost * city.layout.weight + counts)])
+            on_counts = visits(settings.base_cost * city.layout.weight + counts)
+            routes = np.array([visits(cost), fewest_hops, on_counts, visits(past_cost)])
             met.append(routes[:, place[spans[number + 1]]].sum(axis=1))
             length.append(routes[:, : city.layout.sites].sum(axis=1))
 
@@ -76,11 +86,17 @@ def score_routes(
         stderr = float(above.std(ddof=1) / np.sqrt(len(above))) if len(above) > 1 else None
         return RouteScore(float(leaks.mean()), float(above.mean()), stderr, float(np.array(length)[:, model].mean()))
 
-    return {name: score(model) for model, name in enumerate(("default", "fewest_hops", "counts"))}
+    return {name: score(model) for model, name in enumerate(("default", "fewest_hops", "counts", "past_burden"))}
 
 
 def score_unswept(
-    city: City, spans: Sequence[slice], pairs: Sequence[Ends], settings: Settings, seed: int, progress: Progress
+    city: City,
+    spans: Sequence[slice],
+    shares: np.ndarray,
+    pairs: Sequence[Ends],
+    settings: Settings,
+    seed: int,
+    progress: Progress,
 ) -> dict[str, UnsweptScore]:
     graph = city.layout.graph
     unmarked = np.zeros(graph.nodes, dtype=np.int8)
@@ -91,12 +107,11 @@ def score_unswept(
             for ends in pairs[:_UNSWEPT_PAIRS]
         ]
         outcomes = []
-        for number, cost in enumerate(entry_costs(city.breaks, spans, graph.nodes, settings, city.layout.weight)):
+        for number, cost in enumerate(forecast_costs(city.breaks, spans, city.layout, settings, shares[1:])):
             progress(f"Trying the {name} learner without its sweep", number / len(spans))
             link_cost = cost[graph.head]
             for router in routers:
                 router.learn(link_cost, unmarked)
-                own, exact = router.greedy_route(link_cost), router.route(link_cost, unmarked)
-                outcomes.append((bool(own and exact and own.cost <= exact.cost * (1 + 1e-9)), own is None))
+                outcomes.append((router.found_by_itself(link_cost, unmarked), router.greedy_route(link_cost) is None))
         scores[name] = UnsweptScore(*np.mean(outcomes, axis=0).tolist())
     return scores

@@ -1,0 +1,56 @@
+"""The options that say how to read a city's mains."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from qwarden.cli.water.option_types import option
+from qwarden.cli.water.options import Inputs
+from qwarden.errors import InputError
+
+if TYPE_CHECKING:
+    from qwarden.water.model.city import City
+
+
+@dataclass(frozen=True, kw_only=True)
+class MainsInputs:
+    mains: Annotated[Path | None, option("The mains: a layer of lines, a table or an EPANET file.", "FILE")] = None
+    id_column: Annotated[str | None, option("A main's ID.")] = None
+    length_column: Annotated[str | None, option("Its length.")] = None
+    material_column: Annotated[str | None, option("Its material.")] = None
+    diameter_column: Annotated[str | None, option("Its diameter.")] = None
+    laid_column: Annotated[str | None, option("The year or date when it was laid.")] = None
+    segment_column: Annotated[str | None, option("The ID of its street segment.")] = None
+    street_column: Annotated[str | None, option("The name of its street.")] = None
+    consequence_column: Annotated[str | None, option("How much a break on it matters.")] = None
+    length_unit: Annotated[str | None, option("m, km, ft or mi.", "UNIT")] = None
+    diameter_unit: Annotated[str | None, option("mm, cm, m or in.", "UNIT")] = None
+    mains_crs: Annotated[str | None, option("The mains' coordinate system.", "CODE")] = None
+    mains_layer: Annotated[str | None, option("The mains' layer, in a file with several.")] = None
+    roads: Annotated[Path | None, option("Street segments, for names and a map: a layer or a table.", "FILE")] = None
+    roads_crs: Annotated[str | None, option("The roads' coordinate system.", "CODE")] = None
+
+    @property
+    def given(self) -> bool:
+        return any(vars(self).values())
+
+    def read_city(self, inputs: Inputs) -> "City":
+        from qwarden.water.readers.columns import Columns
+        from qwarden.water.readers.mains import read_mains
+
+        if inputs.zones or inputs.links:
+            raise InputError("The mains take the place of `zones` and `links`. Give one or the other.")
+        named = {key.removesuffix("_column"): name for key, name in vars(inputs).items() if key.endswith("_column")}
+        return read_mains(
+            inputs.log,
+            network=inputs.network,
+            valves=inputs.valves,
+            network_options=inputs.network_options(),
+            columns=Columns(**named),
+            crs=inputs.crs,
+            log_layer=inputs.log_layer,
+            day_first=inputs.day_first,
+            encoding=inputs.encoding,
+            as_of=inputs.as_of.date() if inputs.as_of else None,
+            **vars(self),
+        )

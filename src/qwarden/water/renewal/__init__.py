@@ -1,0 +1,1 @@
+"""From the risk on each main to a list of jobs."""
