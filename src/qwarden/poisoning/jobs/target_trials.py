@@ -53,7 +53,7 @@ def try_target(
     effort: Effort,
     progress: Progress,
 ) -> TargetTrials:
-    """`bound` is the budget under which the target cannot be held for ever. `search` tries `budget`, or just under that."""
+    """Under `bound`, the target cannot be held for ever. `search` tries `budget`, or else one just under the bound."""
     mdp, truth = arena.mdp, arena.truth or arena.mdp
     as_designed = not arena.is_defended
     attacker = Attacker(arena, margin=margin, threads=effort.threads, design=design if as_designed else None)
