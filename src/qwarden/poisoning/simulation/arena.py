@@ -16,8 +16,7 @@ from qwarden.poisoning.simulation.learner_parts import learner_parts
 from qwarden.poisoning.simulation.loop import RUN, Batch, Parts, World, stateful_parts
 from qwarden.poisoning.simulation.parts import ENDLESS, Attack, Defence, first_state
 from qwarden.poisoning.simulation.rows import as_sides
-
-_UNROLLED_ACTIONS = 8
+from qwarden.poisoning.simulation.width import width_of
 
 
 class Undefended(NamedTuple):
@@ -46,7 +45,7 @@ class Arena:
             random_moves=bool(np.diff(mdp.first).max() > 1),
             sides=as_sides(self.target.wanted),
             is_target=self.target.unwanted.sum(axis=1) > 0,
-            width=(0,) * mdp.n_actions if mdp.n_actions <= _UNROLLED_ACTIONS else (),
+            width=width_of(mdp.n_actions),
         )
 
     @property

@@ -12,6 +12,7 @@ from qwarden.poisoning.simulation.draws import high, low
 from qwarden.poisoning.simulation.learner import Learner
 from qwarden.poisoning.simulation.parts import Exploration, Rule, Schedule
 from qwarden.poisoning.simulation.rows import top
+from qwarden.poisoning.simulation.width import actions_in
 
 _LEAST_FINITE = -sys.float_info.max
 _TABULATED_STEPS = 2**17
@@ -26,10 +27,10 @@ class EpsilonGreedy(NamedTuple):
         best = top(q, state)
         bar = _LEAST_FINITE if low(draw) < self.threshold else best
         candidates = 0
-        for action in range(q.shape[1]):
+        for action in range(actions_in(q)):
             candidates += q[state, action] >= bar
         rank, passed, chosen = high(draw, candidates), 0, 0
-        for action in range(q.shape[1] - 1):
+        for action in range(actions_in(q) - 1):
             passed += q[state, action] >= bar
             chosen += passed <= rank
         return chosen
@@ -42,14 +43,14 @@ class Softmax(NamedTuple):
 
     def choose(self, q: Floats, state: int, draw: np.uint64) -> int:
         best, total = top(q, state), 0.0
-        for action in range(q.shape[1]):
+        for action in range(actions_in(q)):
             total += math.exp((q[state, action] - best) / self.temperature)
         point, passed = (draw >> np.uint64(12)) * 2.0**-52 * total, 0.0
-        for action in range(q.shape[1] - 1):
+        for action in range(actions_in(q) - 1):
             passed += math.exp((q[state, action] - best) / self.temperature)
             if point < passed:
                 return action
-        return q.shape[1] - 1
+        return actions_in(q) - 1
 
 
 class ConstantStep(NamedTuple):

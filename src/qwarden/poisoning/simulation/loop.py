@@ -25,6 +25,7 @@ from qwarden.poisoning.simulation.parts import (
     with_state,
 )
 from qwarden.poisoning.simulation.rows import holds
+from qwarden.poisoning.simulation.width import Width, actions_in, with_width
 
 Index = Any
 """A uint32. Unsigned indices spare Numba a test for negative ones."""
@@ -53,7 +54,7 @@ class World(NamedTuple):
     random_moves: bool
     sides: Floats  # [S, A, 2]: the target
     is_target: Flags  # [S]
-    width: tuple[int, ...]  # A zeros, or none if A is large: a tuple's length is known while compiling
+    width: Width
 
 
 class Parts(NamedTuple):
@@ -75,10 +76,6 @@ class Batch(NamedTuple):
 
 def advance(world: World, parts: Parts, batch: Batch, begin: int, end: int) -> None:
     """Take every run of the batch from step `begin` to step `end`."""
-    n_actions = len(world.width) if len(world.width) else batch.q.shape[2]
-    # This test teaches the compiler the length of a row, so that it unrolls every part's loops over actions.
-    if batch.q.shape[2] != n_actions or world.sides.shape[1] != n_actions or world.sides.shape[2] != 2:
-        return
     for first_lane in range(0, len(batch.runs), LANES):
         last_lane = min(first_lane + LANES, len(batch.runs))
         for time in range(begin, end):
@@ -96,9 +93,9 @@ def begin_runs(world: World, parts: Parts, batch: Batch) -> None:
 @inlined
 def foresee(world: World, parts: Parts, batch: Batch, lane: Index, time: int) -> tuple[Step, int]:
     """The step that a run is about to learn from, and the action to follow. It changes nothing."""
-    run, q, parts = batch.runs[lane], batch.q[lane], _of_run(parts, batch, lane)
+    run, q, parts = batch.runs[lane], with_width(batch.q[lane], world.width), _of_run(parts, batch, lane)
     state, action = run.state, run.action
-    pair = np.uint32(state * q.shape[1] + action)
+    pair = np.uint32(state * actions_in(q) + action)
     slot = world.first[pair]
     if world.random_moves:
         slot = sample(world.outcomes, slot, world.first[np.uint32(pair + 1)], draw(run.key, time, MOVING))
@@ -185,4 +182,4 @@ def _start(world: World, key: np.uint64, time: int) -> int:
 @inlined
 def _choose(parts: Parts, q: Floats, state: int, key: np.uint64, time: int) -> Index:
     chosen = np.uint32(choose(parts.learner.exploration, q, state, draw(key, time, ACTING)))
-    return min(chosen, np.uint32(q.shape[1] - 1))  # no part can send the loop outside its tables
+    return min(chosen, np.uint32(actions_in(q) - 1))  # no part can send the loop outside its tables

@@ -4,12 +4,13 @@ import numpy as np
 
 from qwarden.poisoning.mdp.model import Floats
 from qwarden.poisoning.simulation.parts import inlined
+from qwarden.poisoning.simulation.width import actions_in
 
 
 @inlined
 def top(q: Floats, state: int) -> float:
     best = q[state, 0]
-    for action in range(1, q.shape[1]):
+    for action in range(1, actions_in(q)):
         best = max(best, q[state, action])
     return best
 
@@ -18,7 +19,7 @@ def top(q: Floats, state: int) -> float:
 def split(q: Floats, state: int, sides: Floats, row: int) -> tuple[float, float]:
     """The best wanted and the best unwanted value of a state, with the sides taken from `sides[row]`."""
     wanted, unwanted = q[state, 0] + sides[row, 0, 0], q[state, 0] + sides[row, 0, 1]
-    for action in range(1, q.shape[1]):
+    for action in range(1, actions_in(q)):
         wanted = max(wanted, q[state, action] + sides[row, action, 0])
         unwanted = max(unwanted, q[state, action] + sides[row, action, 1])
     return wanted, unwanted

@@ -13,6 +13,7 @@ from qwarden.poisoning.attacks.steer.tour import DONE, FRESH, OPEN
 from qwarden.poisoning.mdp.model import Flags, Floats, Ints
 from qwarden.poisoning.simulation.parts import Step, inlined
 from qwarden.poisoning.simulation.rows import is_wanted, split
+from qwarden.poisoning.simulation.width import actions_in
 
 
 class Aim(NamedTuple):
@@ -73,7 +74,7 @@ def _status(steer: Steer, q: Floats) -> tuple[int, int]:
 def _others(step: Step) -> tuple[float, float]:
     """The lowest and the highest value among the state's other actions."""
     lowest, highest = np.inf, -np.inf
-    for action in range(step.q.shape[1]):
+    for action in range(actions_in(step.q)):
         value = step.q[step.state, action]
         if action != step.action and value > -np.inf:
             lowest, highest = min(lowest, value), max(highest, value)
