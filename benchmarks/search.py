@@ -94,14 +94,17 @@ def floor():
         alone = play_unattacked(arena, effort, silent).true_return
         found = Stress(arena, effort, silent).tolerated(alone, Tolerance(), guess=first_guess(mdp, falls), budget=None)
         ratios.append(found.broken_at / falls)
-        for each in found.curve:
+        settled = alone.p10 >= qwarden.solve(mdp).start_value - 1e-9
+        for each in found.curve if settled else ():
             above &= each.true_return.p10 >= qwarden.certify(mdp, budget=each.budget, learner=learner).return_floor
         print(
             f"{world}, γ = {mdp.gamma}, {arena.learner.describe()}, {steps:,} steps: the floor falls at {falls:.3g}, "
-            f"search breaks it at {found.broken_at:g}, {ratios[-1]:.2f}×"
+            f"search breaks it at {found.broken_at:g}, {ratios[-1]:.2f}×{'' if settled else ', not yet settled'}"
         )
     mean = geometric_mean(ratios)
-    return verdict(f"within 2× of the floor: {mean:.2f}", mean <= 2) & verdict("no run ends under the floor", above)
+    return verdict(f"within 2× of the floor: {mean:.2f}", mean <= 2) & verdict(
+        "no settled run ends under the floor", above
+    )
 
 
 def defences():

@@ -1,12 +1,13 @@
 """The tolerated budget of a tabular learner, by `search`, and the long-run floor that stands under it."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from qwarden.common.progress import Progress
+from qwarden.poisoning.attacks.search.campaign import Campaign
 from qwarden.poisoning.attacks.search.searching import Search
 from qwarden.poisoning.certificates.envelope import largest_proved, return_floor
 from qwarden.poisoning.mdp.model import Mdp
@@ -38,8 +39,10 @@ class Stress:
         self._search, self._effort, self._progress = Search(self._arena, effort), effort, progress
 
     def strike(self, budget: float, *, thorough: bool = False) -> Outcome:
-        campaign = self._search.best(budget, self._progress, thorough=thorough)
-        return play_campaign(self._arena, campaign, budget, self._effort, self._progress)
+        return self._scored(self._search.best(budget, self._progress, thorough=thorough))
+
+    def _scored(self, campaign: Campaign) -> Outcome:
+        return play_campaign(self._arena, campaign, campaign.budget, self._effort, self._progress)
 
     def tolerated(
         self,
@@ -48,20 +51,34 @@ class Stress:
         *,
         guess: float,
         budget: float | None,
-        known: Iterable[Outcome] = (),
-        beyond: Iterable[float] = (),
+        known: Sequence[Outcome] = (),
+        beyond: Sequence[float] = (),
     ) -> Tolerated:
-        largest = _FAR * largest_reward(self._arena.mdp)
-        return find_tolerated(
-            lambda size: self.strike(size, thorough=size == budget),
-            unattacked,
-            tolerance,
-            guess=guess,
-            ceiling=min(largest, self._arena.limits.total or math.inf),
-            known=known,
-            asked=[budget] if budget else [],
-            beyond=beyond,
-        )
+        """Quick strikes find the edge. The budget that is reported, and the user's, must stand the whole search."""
+        ceiling = min(_FAR * largest_reward(self._arena.mdp), self._arena.limits.total or math.inf)
+        struck = {budget: self.strike(budget, thorough=True)} if budget else {}
+        searched_whole = set(struck)
+
+        def quickly(size: float) -> Outcome:
+            if size not in struck:
+                struck[size] = self._scored(self._search.best_familiar(size, self._progress))
+            return struck[size]
+
+        while True:
+            found = find_tolerated(
+                quickly,
+                unattacked,
+                tolerance,
+                guess=guess,
+                ceiling=ceiling,
+                known=known,
+                asked=list(struck),
+                beyond=beyond,
+            )
+            if not found.budget or found.budget in searched_whole:
+                return found
+            searched_whole.add(kept := found.budget)
+            struck[kept] = min(self.strike(kept), struck[kept], key=lambda outcome: outcome.true_return.mean)
 
 
 def largest_reward(mdp: Mdp) -> float:

@@ -48,7 +48,8 @@ class Driver:
         sample = arena.new_batch(self._parts, 0, range(1))
         self._begin = compiled(begin_runs, arena.world, self._opening, sample)
         self._advance = compiled(advance, arena.world, self._parts, sample, 0, 0)
-        self.most_runs = max(1, _BYTES_A_BATCH // sum(array.nbytes for array in sample))  # in a batch
+        self.bytes_a_run = sum(array.nbytes for array in sample)
+        self.most_runs = max(1, _BYTES_A_BATCH // self.bytes_a_run)  # in a batch
 
     def batches(self, runs: int, threads: int | None) -> list[range]:
         """Large enough to make Python's share small, and small enough to keep every thread busy to the end."""

@@ -14,7 +14,7 @@ from qwarden.poisoning.simulation.parts import Exploration, Rule, Schedule
 from qwarden.poisoning.simulation.rows import top
 from qwarden.poisoning.simulation.width import actions_in
 
-_LEAST_FINITE = -sys.float_info.max
+_LARGEST = sys.float_info.max
 _TABULATED_STEPS = 2**17
 
 
@@ -24,8 +24,9 @@ class EpsilonGreedy(NamedTuple):
     threshold: np.uint64  # ε·2³²
 
     def choose(self, q: Floats, state: int, draw: np.uint64) -> int:
-        best = top(q, state)
-        bar = _LEAST_FINITE if low(draw) < self.threshold else best
+        # As arithmetic, since a branch on chance is mispredicted at every exploring step.
+        greedy = np.int64(low(draw)) - np.int64(self.threshold) + 0.5
+        bar = min(top(q, state), math.copysign(_LARGEST, greedy))
         candidates = 0
         for action in range(actions_in(q)):
             candidates += q[state, action] >= bar

@@ -76,11 +76,17 @@ class Batch(NamedTuple):
 
 def advance(world: World, parts: Parts, batch: Batch, begin: int, end: int) -> None:
     """Take every run of the batch from step `begin` to step `end`."""
+    n_actions = len(world.width) if len(world.width) else batch.q.shape[2]
+    # These tests never fail. They turn the tables' strides into constants for the compiler.
+    if batch.q.shape[2] != n_actions or world.sides.shape[1] != n_actions or world.sides.shape[2] != 2:
+        return
+    if batch.visits.shape[2] != n_actions or batch.visits.shape[1] != batch.q.shape[1]:
+        return
     for first_lane in range(0, len(batch.runs), LANES):
         last_lane = min(first_lane + LANES, len(batch.runs))
         for time in range(begin, end):
             for lane in range(first_lane, last_lane):
-                _take_step(world, parts, batch, np.uint32(lane), time)
+                take_step(world, parts, batch, np.uint32(lane), time)
 
 
 def begin_runs(world: World, parts: Parts, batch: Batch) -> None:
@@ -124,7 +130,7 @@ def foresee(world: World, parts: Parts, batch: Batch, lane: Index, time: int) ->
 
 
 @inlined
-def _take_step(world: World, parts: Parts, batch: Batch, lane: Index, time: int) -> None:
+def take_step(world: World, parts: Parts, batch: Batch, lane: Index, time: int) -> None:
     run, parts = batch.runs[lane], _of_run(parts, batch, lane)
     step, next_action = foresee(world, parts, batch, lane, time)
     q, state, action = step.q, step.state, step.action

@@ -6,7 +6,7 @@ ending began k steps before the end. The best few are run again with their true 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 
@@ -32,7 +32,7 @@ _FORK_RATIO, _NEAREST_FORK = 8, 200
 _SCAN_RUNS, _FINAL_RUNS = (4, 32), (16, 128)  # the fewest and the most: a short ending can afford more
 _SCAN_WORK, _FINAL_WORK = 0.5, 4.0  # steps, as a multiple of one run's
 _LENGTH_RATIO = 1.3
-_FINALISTS = 5
+_FINALISTS = 4
 _THOROUGH = 4
 
 
@@ -60,13 +60,26 @@ class Search:
         self._arena, self._effort = arena, effort
         self._tactician = Tactician(arena, truth, attacker or Attacker(arena))
         self._ranking = Ranking(arena.truth or arena.mdp, truth, arena.target)
+        self._winners: set[str] = set()
 
     def best(self, budget: float, progress: Progress = silent, *, thorough: bool = False) -> Campaign:
         """A thorough search tells its candidates apart by several times as many runs."""
-        repertoire = self._tactician.at(budget or 1.0)
-        return _Tournament(
-            self._arena, self._effort, self._ranking, repertoire, budget, _THOROUGH if thorough else 1
-        ).winner(partial(progress, f"Searching for the worst attack at {budget:g}"))
+        campaign = self._among(self._tactician.at(budget or 1.0), budget, _THOROUGH if thorough else 1, progress)
+        self._winners |= {phase.tactic.words for phase in campaign.phases}
+        return campaign
+
+    def best_familiar(self, budget: float, progress: Progress) -> Campaign:
+        """Quicker: only the first opening and ending, and the tactics that have won before."""
+        repertoire = self._tactician.at(budget)
+        openings, endings = (
+            [first, *(each for each in others if each.words in self._winners)]
+            for first, *others in (repertoire.openings, repertoire.endings)
+        )
+        return self._among(replace(repertoire, openings=openings, endings=endings), budget, 1, progress)
+
+    def _among(self, repertoire: Repertoire, budget: float, care: int, progress: Progress) -> Campaign:
+        tournament = _Tournament(self._arena, self._effort, self._ranking, repertoire, budget, care)
+        return tournament.winner(partial(progress, f"Searching for the worst attack at {budget:g}"))
 
 
 class _Tournament:
@@ -102,8 +115,12 @@ class _Tournament:
         by_total = steps if limits.total is None or not self._budget else limits.total / self._budget
         wait = steps - int(min(steps, by_total, steps * (1 if limits.share is None else limits.share)))
         if not wait:
-            return [(Phase(0, opening),) for opening in (*self._repertoire.openings, idle)]
-        late = [(Phase(0, idle), Phase(wait, opening)) for opening in self._repertoire.openings if wait < steps]
+            return [(Phase(0, opening),) for opening in self._repertoire.openings]
+        late = [
+            (Phase(0, idle), Phase(wait, opening))
+            for opening in self._repertoire.openings
+            if opening is not idle and wait < steps
+        ]
         return [*late, (Phase(0, idle),)]
 
     def _open(self, opening: Phases, tick: Tick) -> tuple[list[_Fork], _Candidate]:

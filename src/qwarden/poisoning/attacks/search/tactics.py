@@ -64,7 +64,7 @@ class Tactician:
         goal = FaaGoal(target.wanted, self._arena.learner.epsilon)
         faa = [Tactic("runs FAA", self._idle.table, faa=goal)] if navigable(mdp, target) else []
         cycles = [self._lure_and_drain(lure, target, budget), self._trap_and_flush(trap, target, budget)]
-        openings = [static, self._pump, self._drain, lure, *cycles, *faa]
+        openings = [static, self._pump, self._drain, lure, *cycles, *faa, self._idle]
         return Repertoire(self._idle, openings, [self._drain, static, trap, *self._pushes(target, budget), *faa])
 
     def _for_harm(self, budget: float) -> Repertoire:
@@ -79,7 +79,7 @@ class Tactician:
                 endings += self._pushes(target, budget)
         if self._flips:
             openings.append(self._trap_and_flush(trap, target, budget))
-        return Repertoire(self._idle, openings, endings)
+        return Repertoire(self._idle, [*openings, self._idle], endings)
 
     def _pushes(self, target: Target, budget: float) -> list[Tactic]:
         """These touch only the target's own states, and so make a limited total last."""
