@@ -13,7 +13,7 @@ from qwarden.reproduction.findings import Agreement, PaperClaim, Section
 from qwarden.reproduction.lab import Lab
 from qwarden.water.jobs.planning import Plan
 from qwarden.water.model.breaks import Status, windows
-from qwarden.water.model.city import City
+from qwarden.water.model.city import City, day_of
 from qwarden.water.model.marks import Operator, random_operator
 from qwarden.water.model.settings import DEFAULTS
 from qwarden.water.routing.advice import advise, find_ends
@@ -51,7 +51,8 @@ class _Town:
         """By the paper's rule: a zone leaks if it has a break in the latest window."""
         router, history = self.replay(self.sliding[:window], operator)
         latest = self.city.breaks[self.sliding[window - 1]]
-        city = replace(self.city, breaks=replace(latest, status=np.full(len(latest), Status.OPEN)))
+        leaking = replace(latest, status=np.full(len(latest), Status.OPEN))
+        city = replace(self.city, breaks=leaking, as_of=day_of(latest.time[-1]))
         advice = advise(city, router, history.cost, history.verdicts)
         leaks = dict(zip(city.layout.names, advice.concerns.open_leaks.tolist(), strict=True))
         forecast = tuple(replace(row, open_leaks=leaks[row.zone], recent_leaks=0) for row in self.plan.forecast)
