@@ -13,6 +13,7 @@ from qwarden.water.renewal.knapsack import best_choice
 MAINS = (
     "Pipe ID,Length (ft),Size,Installed,Status\n"
     "A,1000,6,1950,active\nB,500,8,2015-06-01,active\nC,,6,1950,active\nD,100,6,1950,abandoned\n"
+    "Total,1600,,,\n"
 )
 LOG = (
     "date,asset id,type\n2010-01-05,A,main\n2010-01-05,a,main\n2012-01-05,B,main\n"
@@ -24,7 +25,7 @@ def test_every_row_of_both_files_is_accounted_for(write):
     city = water.read_mains(write("log.csv", LOG), write("mains.csv", MAINS))
     assert city.layout.size == pytest.approx([304.8, 152.4])
     assert city.layout.build.diameter == pytest.approx([152.4, 203.2])
-    assert city.layout.inventory.records.dropped_rows == {"no length": (4,), "not in service": (5,)}
+    assert city.layout.inventory.records.dropped_rows == {"no length": (4,), "not in service": (5,), "a total": (6,)}
     lost = city.records.dropped_rows
     assert (city.records.used, city.records.dropped["on the same pipe and day as another"]) == (2, 1)
     assert lost["on an earlier pipe of the same ID"] + lost["on a pipe that is not listed"] == (4, 5)

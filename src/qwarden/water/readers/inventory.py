@@ -21,6 +21,7 @@ from qwarden.water.readers.main_columns import MainsOptions, find_main_columns, 
 from qwarden.water.readers.main_rows import LineRows, drawn_lengths, read_line_rows
 
 _OUT_OF_USE = r"(?i)aband|remov|retire|inactive|propos|plan|decomm|replaced|disus|out of|not in|delet|demol"
+_TOTAL = r"(?i)(grand |sub)?(totals?|sum):?"
 _NOT_KNOWN = r"|UNK\w*|X+|N/?A|NONE|NULL|\?+|-+|0|-1|NOT KNOWN"
 _ROW_COUNTERS = r"(?i)(object_?|f|o|g|ogc_f)id[_\d]*"
 
@@ -43,6 +44,7 @@ def read_inventory(
     warnings = [*table.attrs.get("notes", ()), *_unread(table, columns, pipes)]
 
     faults = {
+        "a total": pipes["id"].str.fullmatch(_TOTAL) | table.iloc[:, 0].str.fullmatch(_TOTAL),
         "not in service": _mapped(table, columns.get("status"), lambda cells: cells.str.contains(_OUT_OF_USE)),
         "no length": ~(pipes["length"] > 0),
         "repeated": table.assign(_id=pipes["id"], _line=shapely.to_wkb(pipes["line"].to_numpy())).duplicated(),
