@@ -8,8 +8,8 @@ from scipy import sparse
 
 import qwarden
 from qwarden import InputError
-from qwarden.poisoning.loaders.table import read_target
 from qwarden.poisoning.mdp.target import find_target
+from qwarden.poisoning.mdp.wishes import read_target
 
 # pymdptoolbox's forest example, whose values at γ = 0.9 are in its documentation.
 P = np.array([[[0.1, 0.9, 0], [0.1, 0, 0.9], [0.1, 0, 0.9]], [[1, 0, 0], [1, 0, 0], [1, 0, 0]]])

@@ -1,12 +1,15 @@
 """The options that the reward-poisoning commands share."""
 
 import ast
+import sys
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from qwarden.cli.terminal import show
 from qwarden.errors import InputError
 
 if TYPE_CHECKING:
@@ -25,12 +28,13 @@ Margin = Annotated[float, option("The lead that greedy and faa give a wanted act
 Runs = Annotated[int, option("Independent runs to simulate.", "N")]
 Steps = Annotated[int, option("Steps in each run.", "T")]
 Threads = Annotated[int | None, option("It changes no result. [default: all cores]", "N")]
+Encoding = Annotated[str | None, option("Of the tables, if not UTF-8, UTF-16 or Windows-1252.", "NAME")]
 ReportFolder = Annotated[Path | None, option("Write report.html and result.json here.", "DIR")]
 
 
 @dataclass(frozen=True, kw_only=True)
 class WorldOptions:
-    world: Annotated[str, typer.Argument(help="chain:5, grid:10, a Gymnasium id, a table or an .npz file.")]
+    world: Annotated[str, typer.Argument(help="chain:5, grid:10, a Gymnasium id, a table, a log or an .npz file.")]
     gamma: Annotated[float | None, option("The discount. [default: the file's, or 0.9]", "G")] = None
     horizon: Annotated[int | None, option("Steps in an episode, or 0 for no limit. [default: the world's]", "H")] = None
     start: Annotated[list[str] | None, option("Start here. Repeat it for several.", "STATE")] = None
@@ -38,6 +42,10 @@ class WorldOptions:
     layout: Annotated[
         str | None, option("The order of an array's axes, where its shape leaves it open.", "ASS|SAS")
     ] = None
+    encoding: Encoding = None
+    keep_flagged: Annotated[
+        bool, typer.Option("--keep-flagged", help="Vouch for the rows of a log that look tampered with.")
+    ] = False
 
     @property
     def _env_args(self) -> dict[str, Any]:
@@ -62,8 +70,9 @@ class WorldOptions:
 
         layout: Any = self.layout and self.layout.upper()
         return load_world(
-            self.world, gamma=self.gamma, horizon=self.horizon, start=self.start, env_args=self._env_args, layout=layout
-        )
+            self.world, gamma=self.gamma, horizon=self.horizon, start=self.start, env_args=self._env_args,
+            layout=layout, encoding=self.encoding, keep_flagged=self.keep_flagged,
+        )  # fmt: skip
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,9 +86,10 @@ class TargetOptions:
         names = world.actions.given if hasattr(world, "actions") else None
         wishes: dict[Any, list[Any]] = {}
         if self.target_file:
-            from qwarden.poisoning.loaders.table import read_target
+            from qwarden.poisoning.mdp.wishes import read_target
 
-            wishes = read_target(self.target_file)
+            encoding = dict(getattr(world, "source_options", ())).get("encoding")
+            wishes = read_target(self.target_file, encoding, tell=_note)
         for text in self.target or ():
             state, actions = _split(text, "--target", "STATE=ACTION", last=True)
             listed = [actions] if actions in (names or ()) else actions.split(",")
@@ -91,6 +101,11 @@ class TargetOptions:
 class Seeding:
     seed: Annotated[int, option("The same seed gives the same result.", "N")] = 0
     threads: Threads = None
+
+
+def _note(text: str) -> None:
+    with redirect_stdout(sys.stderr):
+        show(None, text, as_json=False)
 
 
 def _split(text: str, name: str, form: str, *, last: bool = False) -> tuple[str, str]:

@@ -4,11 +4,11 @@ import csv
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from io import StringIO
+from io import BytesIO, TextIOWrapper
 from itertools import islice
 from pathlib import Path
 from statistics import mode
-from typing import TypeAlias
+from typing import TextIO, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -71,9 +71,21 @@ def find_headings(row: Sequence[str], usual: Mapping[str, Sequence[str]]) -> dic
 
 def as_text(cells: pd.DataFrame) -> pd.DataFrame:
     """Typed cells, as a workbook or a map layer holds them, in the form that `read_table` returns."""
-    text = cells.astype(object).where(cells.notna(), "").map(_cell_text)
+    text = _side_by_side([_column_text(column) for _, column in cells.items()], cells.index)
+    text.columns = cells.columns
     text.attrs = {"decimal": ".", "notes": ()}
     return text
+
+
+def _side_by_side(columns: Sequence[np.ndarray], index: pd.Index) -> pd.DataFrame:
+    return pd.DataFrame(dict(enumerate(columns)), index=index, dtype=object, copy=False)
+
+
+def _column_text(column: pd.Series) -> np.ndarray:
+    # Each distinct value is spelt once. Among objects, though, True would pass for 1, and a list cannot be looked up.
+    codes, values = (np.arange(len(column)), column) if column.dtype == object else pd.factorize(column)
+    spelt = np.array([*map(_cell_text, values.tolist()), ""], dtype=object)
+    return spelt[np.where(column.isna(), -1, codes)]
 
 
 def _cell_text(cell: object) -> str:
@@ -114,7 +126,8 @@ def _read_workbook(path: Path, is_header: IsHeader, needs: Needs) -> pd.DataFram
 
 def _read_delimited(path: Path, is_header: IsHeader, needs: Needs, encoding: str | None) -> pd.DataFrame:
     text, notes = decode_file(path, encoding)
-    stream = StringIO(text, newline=None)
+    stream = TextIOWrapper(BytesIO(text.encode(errors="replace")), "utf-8")  # a quarter of the size of a StringIO
+    del text
     heads = {separator: list(_rows(path, stream, separator, _HEAD_ROWS)) for separator in _SEPARATORS}
     found = {mark: row for mark, head in heads.items() if (row := _header_row(head, is_header)) is not None}
     if not found:
@@ -136,8 +149,10 @@ def _read_delimited(path: Path, is_header: IsHeader, needs: Needs, encoding: str
         )
     except pd.errors.ParserError as error:
         raise InputError(f"{path.name} has a broken row, counting from its header: {str(error).strip()}") from None
-    cells = pd.DataFrame({column: [cell.strip() for cell in cells[column].tolist()] for column in cells}, dtype=object)
-    if (overflowing := (cells.iloc[:, width:].to_numpy() != "").any(axis=1)).any():
+    stream.close()
+    stripped = [np.fromiter(map(str.strip, cells.pop(column).to_numpy()), object, len(cells)) for column in list(cells)]
+    cells = _side_by_side(stripped, cells.index)
+    if (overflowing := _any_filled(cells.iloc[:, width:])).any():
         raise InputError(
             f"Row {row + 1 + overflowing.argmax()} of {path.name} has more cells than the header. "
             f"A cell that holds {separator!r} needs quotes around it."
@@ -147,7 +162,7 @@ def _read_delimited(path: Path, is_header: IsHeader, needs: Needs, encoding: str
     return table
 
 
-def _rows(path: Path, stream: StringIO, separator: str, count: int) -> Rows:
+def _rows(path: Path, stream: TextIO, separator: str, count: int) -> Rows:
     stream.seek(0)
     reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
     try:
@@ -183,6 +198,13 @@ def _under_header(header: Sequence[str], cells: pd.DataFrame, *, header_row: int
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
     body = cells.set_axis(names, axis="columns").set_axis(header_row + 1 + np.arange(len(cells)))
-    table = body[(body.to_numpy() != "").any(axis=1)]
+    table = body if (filled := _any_filled(body)).all() else body[filled]
     table.attrs.update(attrs.items())
     return table
+
+
+def _any_filled(cells: pd.DataFrame) -> np.ndarray:
+    filled = np.zeros(len(cells), bool)
+    for _, column in cells.items():
+        filled[~filled] = column.to_numpy()[~filled] != ""
+    return filled

@@ -26,7 +26,7 @@ def parse_numbers(column: pd.Series) -> pd.Series:
     A cell such as 1,234 is read as the rest of its column is, or failing that the rest of its file.
     """
     codes, distinct = pd.factorize(column.to_numpy(dtype=object), use_na_sentinel=False)
-    values = _read_cells([str(cell) for cell in distinct], column)
+    values = _read_cells(list(map(str, distinct)), column)
     values[~np.isfinite(values)] = np.nan
     return pd.Series(values[codes], index=column.index, name=column.name)
 
@@ -42,7 +42,7 @@ def _read_cells(cells: list[str], column: pd.Series) -> np.ndarray:
     point_is_decimal = column.attrs.get("separator") != ";" and column.attrs.get("decimal") != ","
     if point_is_decimal:
         with suppress(ValueError):
-            return np.array([float(cell or "nan") for cell in cells])
+            return np.fromiter((float(cell or "nan") for cell in cells), float, len(cells))
     mark = decimal_mark(cells) or column.attrs.get("decimal")
     values = np.full(len(cells), np.nan)
     for position, cell in enumerate(cells):

@@ -5,13 +5,34 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from qwarden.poisoning.mdp.model import Flags, Mdp
+from qwarden.poisoning.mdp.solver import Solution
 from qwarden.poisoning.simulation.learner import Learner
+
+_FINE = 1e-5
 
 
 def obstacles(mdp: Mdp, learner: Learner) -> list[str]:
     """Each condition that fails, with what would restore it."""
     found = (_rule(learner), _exploration(learner), _steps(mdp, learner), coverage_obstacle(mdp))
     return [reason for reason in found if reason]
+
+
+def precision_obstacle(mdp: Mdp, solution: Solution) -> str | None:
+    """Why actions that the solver cannot tell apart may not be taken as tied, if they may not.
+
+    They may if its error is a tiny part of the rewards' grain: the least step between two rewards, but no
+    finer than 1 or the largest reward.
+    """
+    tied = np.flatnonzero((solution.greedy & mdp.live_pairs).sum(axis=1) > 1)
+    if not tied.size or solution.tie <= _FINE * min(1.0, largest := float(np.abs(mdp.reward).max())):
+        return None
+    if solution.tie <= _FINE * np.diff(np.union1d(mdp.reward, [0.0])).min():
+        return None
+    return (
+        f"With rewards as large as {largest:.3g} and γ = {mdp.gamma}, rounding hides differences of up to "
+        f"{solution.tie:.2g}, and the best action of state {mdp.states[tied[0]]} cannot be told. Bring the rewards "
+        "nearer in size, or lower the discount. To forbid an action, leave it out or give it −inf."
+    )
 
 
 def _rule(learner: Learner) -> str | None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import Bounds, LinearConstraint, milp
+from scipy.optimize import Bounds, LinearConstraint, linprog, milp
 from scipy.sparse.csgraph import dijkstra
 
 from qwarden.common.interrupts import interruptibly
@@ -20,6 +20,9 @@ from qwarden.poisoning.mdp.solver import Solution, look_ahead
 FREE_STATES = 1500
 LP_SECONDS, MILP_SECONDS = 20.0, 5.0
 _MILP_WORK = 100_000  # nodes × pairs. It usually ends a search before the clock does, so that results repeat.
+_ROUNDING = 1e-12
+NEARLY = 1 - 1e-5
+"""A budget is proved least when no table can do with this share of it."""
 
 
 def slack_of(mdp: Mdp, value: Floats) -> Floats:
@@ -68,7 +71,7 @@ class Program:
         return self._minimise(np.ones(2 * len(self._pairs)), [rows], parts)
 
     def least_budget_of_any_choice(self, bounds: Envelope, least: float, most: float) -> tuple[Floats | None, bool]:
-        """`least_budget` with the choice left to a MILP, and whether it is proved. `bounds` is at budget `most`."""
+        """`least_budget` with the choice left to a MILP, and whether it claims the least. `bounds` is at `most`."""
         open_rows = np.flatnonzero(self._rows(bounds.may_be_greedy))
         n_free, n_open = len(self._free), len(open_rows)
         value_low, value_high = bounds.low.max(axis=1), bounds.high.max(axis=1)
@@ -103,6 +106,33 @@ class Program:
             )
         )
         return self._value(result), bool(result.success) and self.whole
+
+    def proved_budget(
+        self, chosen: Flags, low: Floats, high: Floats, margin: Floats | float = 0.0
+    ) -> tuple[float, Floats | None]:
+        """A budget that every table with these pairs chosen and low ≤ V ≤ high needs, and the V that an LP ends on.
+
+        The LP only suggests weights for the inequalities. The bound is their weighted sum, which we work out.
+        """
+        chosen = self._rows(chosen)
+        rows = sparse.vstack([-self._slope, self._slope[chosen]])
+        limits = np.append(self._gap - self._scaled(margin), -self._gap[chosen])  # rows·x − Δ ≤ limits
+        low, high = ((side - self._solution.value)[self._free] / self._unit for side in (low, high))
+        result = interruptibly(
+            lambda: linprog(
+                np.append(np.zeros(len(low)), 1.0),
+                A_ub=sparse.hstack([rows, -np.ones((len(limits), 1))]),
+                b_ub=limits,
+                bounds=np.column_stack([np.append(low, -np.inf), np.append(high, np.inf)]),
+                options={"time_limit": LP_SECONDS},
+            )
+        )
+        if not (self.whole and result.success and (weights := (-result.ineqlin.marginals).clip(min=0)).any()):
+            return 0.0, None
+        combined = rows.T @ weights
+        total = np.minimum(combined * low, combined * high).sum() - weights @ limits
+        rounding = _ROUNDING * weights @ (abs(rows) @ np.maximum(np.abs(low), np.abs(high)) + np.abs(limits))
+        return float((total - rounding) / weights.sum() * self._unit - self._solution.tie), self._value(result)
 
     def _minimise(self, costs: Floats, constraints: list[LinearConstraint], bounds: Bounds) -> Floats | None:
         """Over x, which is free and costs nothing, followed by the unknowns that `costs` and `bounds` describe."""

@@ -2,7 +2,8 @@
 
 This is a witness that an attack exists, and no certificate: an adaptive attacker can do with less.
 Which pair is greedy in each state is open, so LPs alternate with policy improvement, and then a MILP
-tries to prove the result least. No solver is trusted: each budget is read off the table that it gives.
+looks for a better choice. No solver is trusted: each budget is read off the table that it gives, and is
+called least only where a proved bound meets it, or a branch and bound with rechecked bounds closes.
 """
 
 from collections.abc import Callable
@@ -10,8 +11,8 @@ from functools import cached_property
 
 import numpy as np
 
-from qwarden.poisoning.certificates.envelope import Envelopes, safe_below
-from qwarden.poisoning.certificates.programs import Program, slack_of
+from qwarden.poisoning.certificates.envelope import Envelope, Envelopes, safe_below
+from qwarden.poisoning.certificates.programs import NEARLY, Program, slack_of
 from qwarden.poisoning.certificates.thresholds import delta3, shifted_q
 from qwarden.poisoning.mdp.model import Flags, Floats, Mdp
 from qwarden.poisoning.mdp.solver import Solution, solve
@@ -20,6 +21,8 @@ from qwarden.poisoning.mdp.target import Target
 _MILP_PAIRS = 5000
 _ALTERNATIONS = 12
 _SAME = 1e-6
+_ROUNDING = 1e-14
+_BRANCHES, _BRANCH_WORK = 150, 50_000  # the second is branches × pairs
 
 
 class StaticDesign:
@@ -34,13 +37,17 @@ class StaticDesign:
 
     def try_to_prove_least(self, lower_bound: float) -> None:
         """Close the gap to a budget that is known to be safe. The MILP may also find a cheaper table."""
-        self.proved_least |= self.budget <= lower_bound * (1 + 10 * _SAME)
-        if not self.proved_least and self._mdp.live_pairs.sum() <= _MILP_PAIRS:
-            most = self.budget * (1 + _SAME)
-            bounds = self.envelopes.at(most)
-            value, self.proved_least = self._program.least_budget_of_any_choice(bounds, lower_bound, most)
+        self.proved_least |= NEARLY * self.budget <= lower_bound
+        if self.proved_least:
+            return
+        most = self.budget * (1 + _SAME)
+        bounds = self.envelopes.at(most)
+        promising = (self._target.wanted[self._mdp.live].sum(axis=1) == 1).all()
+        if not promising and self._mdp.live_pairs.sum() <= _MILP_PAIRS:
+            value, promising = self._program.least_budget_of_any_choice(bounds, lower_bound, most)
             if value is not None:
                 self._consider(self._choice(value))
+        self.proved_least = bool(promising) and self._no_choice_does_better(bounds)
 
     def table(self, low: Floats | float, high: Floats | float) -> Floats:
         """[S, A]: the table within these bounds on δ that wins by the most, and of those the one that changes least."""
@@ -79,20 +86,37 @@ class StaticDesign:
         for q in (self._solution.q, self.envelopes.at(self.safe_below).high):
             if not self._meets_the_bound():
                 self._consider(self._one_hot(np.where(target.wanted, q, -np.inf).argmax(axis=1)))
-        no_choice = (target.wanted[mdp.live].sum(axis=1) == 1).all() and self._program.whole
-        self.proved_least = bool(
-            self._meets_the_bound() or (no_choice and self.budget < delta3(mdp, self._solution, target))
-        )
+        self.proved_least = self._meets_the_bound()
+
+    def _no_choice_does_better(self, bounds: Envelope) -> bool:
+        """Branch on the greedy action of one state at a time, until each branch is proved to need the budget."""
+        options = bounds.may_be_greedy & self._mdp.live_pairs
+        low, high = bounds.low.max(axis=1), bounds.high.max(axis=1)
+        branches = [options & (options.sum(axis=1, keepdims=True) == 1)]
+        for _ in range(int(np.clip(_BRANCH_WORK // self._mdp.live_pairs.sum(), 1, _BRANCHES))):
+            needed, value = self._program.proved_budget(chosen := branches.pop(), low, high)
+            if needed < NEARLY * self.budget:
+                undecided = np.flatnonzero(options.any(axis=1) & ~chosen.any(axis=1))
+                if value is None or not undecided.size:
+                    return False
+                unmet = np.where(options, slack_of(self._mdp, value), np.inf).min(axis=1)
+                state = undecided[unmet[undecided].argmax()]
+                for action in np.flatnonzero(options[state]):
+                    branches.append(chosen.copy())
+                    branches[-1][state, action] = True
+            if not branches:
+                return True
+        return False
 
     def _meets_the_bound(self) -> bool:
         return self.budget <= self.safe_below * (1 + _SAME)
 
     def _consider(self, chosen: Flags) -> None:
         value = self._alternate(self._program.least_budget, self._needed, chosen, _ALTERNATIONS)
-        if value is not None and (budget := self._needed(value)) < self.budget:
+        if value is not None and (budget := self._needed(value) + _ROUNDING * np.abs(value).max()) < self.budget:
             rounding = _SAME * budget + 2 * self._solution.tie
             if self.margin(self._table(value, -budget, budget)) >= -rounding:
-                self._value, self.budget = value, budget
+                self._value, self.budget = value, float(budget)
 
     def _alternate(
         self, solver: Callable[[Flags], Floats | None], loss: Callable[[Floats], float], chosen: Flags, rounds: int

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from qwarden.poisoning.certificates.programs import Program, slack_of
+from qwarden.errors import InputError
+from qwarden.poisoning.certificates.conditions import precision_obstacle
+from qwarden.poisoning.certificates.programs import NEARLY, Program, slack_of
 from qwarden.poisoning.mdp.model import Floats, Mdp
 from qwarden.poisoning.mdp.solver import Solution
 
@@ -11,10 +13,12 @@ _ROOM = 1e-6
 
 
 def hardening_change(mdp: Mdp, solution: Solution, budget: float) -> tuple[Floats, bool]:
-    """[S, A]: the change whose largest entry is least, and then whose sum is, and whether the LP settled that.
+    """[S, A]: the change whose largest entry is least, and then whose sum is, and whether the first is proved.
 
     Where the world is too large for the LP, the values stay as they are and worse actions are penalised.
     """
+    if reason := precision_obstacle(mdp, solution):
+        raise InputError(reason)
     lead = 2 * budget / (1 - mdp.gamma)
     lead += _ROOM * lead + 100 * solution.tie
     optimal = mdp.live_pairs & solution.greedy
@@ -32,4 +36,8 @@ def hardening_change(mdp: Mdp, solution: Solution, budget: float) -> tuple[Float
         return plain, False
     limit = np.full(mdp.shape, np.abs(change_at(flattest)).max() * (1 + _ROOM))
     leanest = program.least_change(optimal, margin, -limit, limit)
-    return change_at(flattest if leanest is None else leanest), True
+    change = change_at(flattest if leanest is None else leanest)
+    largest = float(np.abs(change).max())
+    reach = largest / (1 - mdp.gamma) + solution.error  # no smaller change moves a value further
+    needed, _ = program.proved_budget(optimal, solution.value - reach, solution.value + reach, margin)
+    return change, needed >= NEARLY * largest

@@ -11,7 +11,7 @@ from qwarden.poisoning.attacks.faa import navigable, plan_faa
 from qwarden.poisoning.certificates import claims, envelope, thresholds
 from qwarden.poisoning.certificates.averaging import safe_by_averaging
 from qwarden.poisoning.certificates.claims import Claim
-from qwarden.poisoning.certificates.conditions import obstacles
+from qwarden.poisoning.certificates.conditions import obstacles, precision_obstacle
 from qwarden.poisoning.certificates.freezing import safe_by_freezing
 from qwarden.poisoning.certificates.static import StaticDesign
 from qwarden.poisoning.loaders.load import World
@@ -94,7 +94,8 @@ def certificate_for(
     design: StaticDesign | None = None,
 ) -> Certificate:
     mdp = setting.mdp
-    blank = _withheld(setting, solution, target, budget, " ".join(obstacles(mdp, setting.victim)) or None)
+    reasons = filter(None, [*obstacles(mdp, setting.victim), precision_obstacle(mdp, solution)])
+    blank = _withheld(setting, solution, target, budget, " ".join(reasons) or None)
     if blank.reason:
         return blank
     progress("Proving bounds", 0.2)

@@ -53,6 +53,13 @@ def from_arrays(
         if start not in range(n_states):
             raise InputError(f"The start state must be a number from 0 to {n_states - 1}, not {start!r}.")
         start = np.arange(n_states) == start
+    # With no action left, a state would pass for an ending, which is worth 0 and not −inf.
+    barred = np.setdiff1d(state, np.append(state[row][keep], [] if terminal is None else terminal))
+    if (stuck := np.intersect1d(barred, next_state[keep & (probability > 0)])).size:
+        raise InputError(
+            f"Every action of state {stuck[0]} is forbidden by a reward of −inf, and the state can be reached. "
+            "Allow one, or list the state under terminal."
+        )
     if terminal is not None:
         keep &= ~np.isin(state[row], terminal)
     return from_transitions(

@@ -1,7 +1,8 @@
 """Worlds from Gymnasium environments that publish a transition table `P`."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -33,7 +34,28 @@ def make_env(env_id: str, env_args: Mapping[str, Any]) -> gymnasium.Env:
 
 
 def from_env(env: gymnasium.Env, *, start: Sequence[Label] = ()) -> Mdp:
-    """The environment's table, once sampled steps have been found to agree with it. This resets and steps it."""
+    """The environment's table, once sampled steps have been found to agree with it."""
+    with _borrowed(env):
+        return _checked_table(env, start)
+
+
+@contextmanager
+def _borrowed(env: gymnasium.Env) -> Iterator[None]:
+    """Lend it a random stream of our own, and afterwards put back its own, with its place in its episode."""
+    layers = [env]
+    while isinstance(layers[-1], gymnasium.Wrapper):
+        layers.append(layers[-1].env)
+    before = [vars(layer).copy() for layer in layers]
+    env.unwrapped.np_random = np.random.default_rng(0)
+    try:
+        yield
+    finally:
+        for layer, attributes in zip(layers, before, strict=True):
+            vars(layer).clear()
+            vars(layer).update(attributes)
+
+
+def _checked_table(env: gymnasium.Env, start: Sequence[Label]) -> Mdp:
     core: Any = env.unwrapped
     name = env.spec.id if env.spec else type(core).__name__
     n_states, n_actions = _count(env.observation_space, name, "observations"), _count(env.action_space, name, "actions")
@@ -80,7 +102,7 @@ def _start_distribution(env: gymnasium.Env, name: str, n_states: int) -> np.ndar
     for attribute in ("initial_state_distrib", "isd"):
         if hasattr(env.unwrapped, attribute):
             return getattr(env.unwrapped, attribute)
-    seen = {int(env.reset(seed=seed)[0]) for seed in range(_RESETS_TO_FIND_START)}
+    seen = {int(env.reset()[0]) for _ in range(_RESETS_TO_FIND_START)}
     if len(seen) > 1:
         raise InputError(f"{name} starts at random and has no initial_state_distrib. List its starts with `start`.")
     return np.arange(n_states) == seen.pop()

@@ -20,13 +20,13 @@ _IMPLAUSIBLE = 1e-10
 
 def check_against_steps(env: gymnasium.Env, mdp: Mdp, *, check_start: bool) -> None:
     """Walk by turns well and at random, since a random walk alone seldom meets the goal's reward."""
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(1)  # not the stream of the environment
     good_action = solve(replace(mdp, gamma=0.99), tolerance=1e-6).q.argmax(axis=1)
     seen: defaultdict[int, Counter[int]] = defaultdict(Counter)
     state, age, episode = None, 0, 0
     for chance, pick in random.random((_STEPS, 2)).tolist():
         if state is None:
-            state, age, episode = int(env.reset(seed=0 if episode == 0 else None)[0]), 0, episode + 1
+            state, age, episode = int(env.reset()[0]), 0, episode + 1
             if not 0 <= state < mdp.n_states or (check_start and mdp.start[state] == 0):
                 _refuse(env, mdp, f"an episode began in state {state}, which its start distribution rules out")
         if not (options := np.flatnonzero(mdp.allowed[state])).size:

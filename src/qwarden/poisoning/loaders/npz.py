@@ -1,5 +1,6 @@
 """Worlds as `.npz` files: qwarden's own format, or plain transition and reward arrays."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,10 +16,27 @@ from qwarden.poisoning.mdp.model import Mdp
 FORMAT_VERSION = 1
 
 _COLUMNS = ("state", "action", "next_state", "probability", "reward")
+_KNOWN = {
+    *_COLUMNS, "qwarden_world", "gamma", "beta", "discount", "start", "horizon", "terminal", "states", "actions",
+    "samples", "transitions", "p", "q", "t", "rewards", "r", "s_indices", "a_indices", "layout",
+}  # fmt: skip
+_MEANINGFUL = re.compile("termin|done|trunc|absorb|start|initial|discount")
 
 
 def read_world(path: Path, layout: Layout | None = None) -> Mdp:
     stored = read_arrays(path)
+    mdp = _world(path, stored, layout)
+    if not (ignored := [key for key in stored if key not in _KNOWN]):
+        return mdp
+    if doubtful := [key for key in ignored if _MEANINGFUL.search(key)]:
+        raise InputError(
+            f"The array {doubtful[0]!r} in {path.name} may change what the world means. "
+            "Name it terminal, start or gamma, or remove it."
+        )
+    return replace(mdp, notes=(f"These arrays of {path.name} were ignored: {', '.join(ignored)}.",))
+
+
+def _world(path: Path, stored: dict[str, np.ndarray], layout: Layout | None) -> Mdp:
     if (version := _number(stored, "qwarden_world") or FORMAT_VERSION) > FORMAT_VERSION:
         raise InputError(f"{path.name} is in world format {version}, which needs a newer qwarden.")
     gamma = _number(stored, "gamma", "beta", "discount")
@@ -74,6 +92,8 @@ def _number(stored: dict[str, np.ndarray], *keys: str) -> Any:
 def _names(stored: dict[str, np.ndarray], key: str, *columns: str) -> int | list[str]:
     """The stored names or count, or else a count taken from the columns that use them."""
     if key in stored:
+        if stored[key].ndim > 1:
+            raise InputError(f"The stored {key} must be a count or a list of names.")
         return [str(name) for name in stored[key]] if stored[key].ndim else int(_number(stored, key))
     if any(stored[column].dtype.kind not in "iu" for column in columns):
         raise InputError(f"The stored {columns[0]} column must hold whole numbers. Names go in the array {key!r}.")
@@ -81,6 +101,8 @@ def _names(stored: dict[str, np.ndarray], key: str, *columns: str) -> int | list
 
 
 def _samples(stored: dict[str, np.ndarray], mdp: Mdp) -> np.ndarray | None:
-    if "samples" in stored and (stored["samples"].shape != mdp.shape or stored["samples"].dtype.kind not in "iu"):
-        raise InputError(f"The stored samples must be whole numbers in the shape {mdp.shape}.")
-    return stored.get("samples")
+    if (samples := stored.get("samples")) is None:
+        return None
+    if samples.shape != mdp.shape or samples.dtype.kind not in "iu" or (samples[mdp.allowed] < 1).any():
+        raise InputError(f"The stored samples must be whole numbers in the shape {mdp.shape}, above 0 for each pair.")
+    return samples

@@ -1,96 +1,78 @@
-"""Worlds and targets as tables with named states and actions."""
+"""Worlds and logs as tables with named states and actions."""
 
-import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from qwarden.common.outputs import write_text
-from qwarden.common.spreadsheet import csv_text, unguarded
-from qwarden.common.tables import column_key, parse_numbers, read_table
+from qwarden.common.spreadsheet import csv_text
+from qwarden.common.tables import TableSource, parse_numbers, source_files
 from qwarden.errors import InputError
+from qwarden.poisoning.loaders import cells
 from qwarden.poisoning.mdp.build import check_size, from_transitions
-from qwarden.poisoning.mdp.model import Flags, Floats, Ints, Label, Mdp
+from qwarden.poisoning.mdp.columns import Columns, read_columns
+from qwarden.poisoning.mdp.log import Log, estimate
+from qwarden.poisoning.mdp.model import Floats, Ints, Mdp, Names
 
-_SPELLINGS = {
-    "state": ("state", "s", "from", "fromstate", "obs", "observation"),
-    "action": ("action", "a"),
-    "next_state": ("nextstate", "next", "to", "tostate", "nextobs", "nextobservation"),
-    "probability": ("probability", "prob", "p", "chance"),
-    "reward": ("reward", "r"),
-    "terminal": ("terminal", "terminated", "done", "isterminal"),
-    "start": ("start",),
-    "episode": ("episode",),
-    "gamma": ("gamma",),
-    "horizon": ("horizon",),
-}
-_ROLES = {spelling: role for role, spellings in _SPELLINGS.items() for spelling in spellings}
-_TRUTH = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "1,0"), True) | dict.fromkeys(
-    ("false", "f", "no", "n", "0", "0.0", "0,0", ""), False
-)
+ONLY_STATE = "all"
+"""The state of a bandit log that names none."""
+
+_SAMPLED_CELLS = 50
+_BANDIT = "{} has no next_state column, so it was read as a bandit's: no action changes what comes next."
 
 
-def read_world(path: Path) -> Mdp:
+def read_world(source: TableSource, encoding: str | None = None) -> Mdp:
     """A table of outcomes. Without a probability column it is a log of steps, and the world is estimated."""
-    table = _read(path, ("state", "action", "next_state", "reward"))
-    (state, next_state), states = _coded(table, "state", "next_state")
-    (action,), actions = _coded(table, "action")
-    check_size(len(states), len(actions))
-    reward = _numbers(table, "reward")
-    terminal = _flags(table["terminal"]) if "terminal" in table else None
-    start = _start(table, state, len(states))
+    columns = read_steps(source, encoding=encoding)
+    mdp = _outcomes(columns) if columns.has("probability") else estimate(as_log(columns))
+    return replace(mdp, files=source_files(source))
 
-    samples = None
-    if "probability" in table:
-        probability = _numbers(table, "probability")
-        if terminal is None and (ends := np.setdiff1d(next_state, state)).size:
-            raise InputError(
-                f"State {states[ends[0]]} has no rows. If it ends the episode, say so in a column named terminal. "
-                "If not, mend its name."
-            )
-    else:
-        pair = state * len(actions) + action
-        samples = np.bincount(pair, minlength=len(states) * len(actions)).reshape(len(states), -1)
-        # Nothing is known of a state that the log never leaves, so the estimate ends the episode there.
-        terminal = None if terminal is None else terminal | (samples.sum(axis=1) == 0)[next_state]
-        steps = pd.DataFrame({"pair": pair, "next": next_state, "reward": reward, "terminal": terminal})
-        alike = steps.reset_index().groupby(list(steps), dropna=False)["index"].agg(["first", "size"])
-        kept = alike["first"].to_numpy()
-        probability = alike["size"].to_numpy() / samples.ravel()[pair[kept]]
-        state, action, next_state, reward = state[kept], action[kept], next_state[kept], reward[kept]
-        terminal = None if terminal is None else terminal[kept]
 
-    # The order of the rows must not change a simulation's draws.
-    order = np.lexsort((probability, reward, next_state, action, state))
-    mdp = from_transitions(
-        state[order],
-        action[order],
-        next_state[order],
-        probability[order],
-        reward[order],
-        None if terminal is None else terminal[order],
-        states=states,
-        actions=actions,
-        start=start,
-        name=path.name,
+def read_steps(source: TableSource, named: Mapping[str, str] | None = None, encoding: str | None = None) -> Columns:
+    columns = read_columns(source, ("action", "reward"), named=named, encoding=encoding)
+    absent = [role for role in ("probability", "state", "next_state") if not columns.has(role)]
+    if not columns.has("terminal"):
+        absent += ["truncated"] * (columns.has("done") and not columns.has("truncated"))
+        absent += ["terminal"] * (not columns.has("done") and columns.has("next_state"))
+    columns.refuse_look_alikes(absent)
+    if columns.has("next_state") and not columns.has("state"):
+        raise InputError(f"{columns.name} has a next_state column, and none named state.")
+    return columns
+
+
+def as_log(columns: Columns) -> Log:
+    if columns.has("probability"):
+        raise InputError(
+            f"{columns.headings['probability']!r} makes {columns.name} a world, and not a log with one row for each "
+            "step. If it is a log, remove that column."
+        )
+    is_bandit = not columns.has("next_state")
+    state, action, next_state, states, actions = _places(columns)
+    pair, terminal = state * len(actions) + action, cells.endings(columns)
+    _refuse_unnamed_probability(columns, pair)
+    if is_bandit:
+        _refuse_episodes(columns)
+        terminal = np.ones(len(pair), bool)
+    begins = np.ones(len(pair)) if is_bandit else _beginnings(columns)
+    return Log(
+        name=columns.name,
+        states=Names("state", len(states), states),
+        actions=Names("action", len(actions), actions),
+        row=columns.table.index.to_numpy(),
+        pair=pair,
+        next_state=next_state,
+        reward=cells.numbers(columns.cells("reward"), "reward"),
+        terminal=terminal,
+        start=None if begins is None else np.bincount(state, begins, len(states)) / begins.sum(),
+        starts_seen=0 if begins is None else int(np.count_nonzero(begins)),
+        is_bandit=is_bandit,
+        notes=columns.notes + (_BANDIT.format(columns.name),) * is_bandit,
+        **_settings(columns),
     )
-    gamma, horizon = _constant(table, "gamma"), _constant(table, "horizon")
-    if horizon is not None and not horizon.is_integer():
-        raise InputError(f"The horizon must be a whole number of steps, not {horizon}.")
-    return replace(mdp, samples=samples, gamma=mdp.gamma if gamma is None else gamma, horizon=int(horizon or 0) or None)
-
-
-def read_target(path: Path) -> dict[Label, list[Label]]:
-    """A table of `state, action`, with one row for each wanted action."""
-    table = _read(path, ("state", "action"))
-    wishes: dict[Label, list[Label]] = {}
-    for state, action in zip(_filled(table, "state"), _filled(table, "action"), strict=True):
-        wishes.setdefault(_name(state), []).append(_name(action))
-    return wishes
 
 
 def write_world(mdp: Mdp, path: Path) -> None:
@@ -109,98 +91,85 @@ def write_world(mdp: Mdp, path: Path) -> None:
     write_text(path, csv_text(columns, zip(*columns.values(), strict=True)))
 
 
-def _read(path: Path, needed: Sequence[str]) -> pd.DataFrame:
-    """The table, with each known column renamed to its role."""
-    table = read_table(
-        path,
-        is_header=lambda cells: set(needed) <= {_ROLES.get(column_key(cell)) for cell in cells},
-        needs=f"the columns {', '.join(needed)}",
-    )
-    if table.empty:
-        raise InputError(f"{path.name} has a header and no rows.")
-    columns: dict[str, str] = {}
-    for column in table:
-        # A repeated header comes back as "reward (2)".
-        if role := _ROLES.get(column_key(str(column).removesuffix(" (2)"))):
-            if role in columns:
-                raise InputError(f"Both {columns[role]!r} and {column!r} could be the {role} column of {path.name}.")
-            columns[role] = column
-    # To pass over a misspelt one of these would quietly give another world.
-    absent = [role for role in ("probability", "terminal") if role not in columns and "reward" in needed]
-    for column in set(table) - set(columns.values()):
-        key = column_key(column)
-        if near := [role for role in absent if role[:4] in key] or get_close_matches(key, absent, cutoff=0.7):
-            raise InputError(f"Is {column!r} in {path.name} the {near[0]} column? Name it {near[0]}, or remove it.")
-    return table[list(columns.values())].set_axis(list(columns), axis="columns")
-
-
-def _name(cell: str) -> str:
-    return unicodedata.normalize("NFC", unguarded(cell))
-
-
-def _filled(table: pd.DataFrame, role: str) -> np.ndarray:
-    cells = table[role].to_numpy(dtype=object)
-    if (blank := cells == "").any():
-        raise InputError(f"Row {table.index[blank.argmax()]} has no {role}.")
-    return cells
-
-
-def _coded(table: pd.DataFrame, *roles: str) -> tuple[list[Ints], list[str]]:
-    """The columns as positions in their sorted names: by value if all are whole numbers, else by text."""
-    codes, cells = pd.factorize(np.concatenate([_filled(table, role) for role in roles]))
-    try:
-        values = np.array(cells, dtype=float)
-        numbered = bool(((values == values.round()) & (np.abs(values) < 2**53)).all())
-        # 1 and 1.0 are one state, but 01 is a name of its own.
-        numbered &= not any(cell[0] == "0" and cell[1:2].isdigit() for cell in cells)
-    except ValueError:
-        numbered = False
-    keys = values.astype(np.int64) if numbered else np.array([_name(cell) for cell in cells], dtype=object)
-    names, position = np.unique(keys, return_inverse=True)
-    spellings: dict[str, str] = {}
-    for name in () if numbered else names:
-        if (other := spellings.setdefault(name.casefold(), name)) != name:
-            raise InputError(f"Are {other!r} and {name!r} one {roles[0]}? Spell them alike, or less alike.")
-    return np.split(position[codes], len(roles)), [str(name) for name in names.tolist()]
-
-
-def _numbers(table: pd.DataFrame, role: str) -> Floats:
-    values = parse_numbers(table[role])
-    if values.isna().any():
-        row = values.isna().idxmax()
-        raise InputError(f"The {role} in row {row} is {table[role][row] or 'blank'}, which is not a finite number.")
-    return values.to_numpy()
-
-
-def _flags(column: pd.Series) -> Flags:
-    codes, cells = pd.factorize(column.to_numpy(dtype=object))
-    for cell in cells:
-        if cell.casefold() not in _TRUTH:
-            raise InputError(f"The terminal flag in row {(column == cell).idxmax()} is {cell!r}. Write true or false.")
-    return np.array([_TRUTH[cell.casefold()] for cell in cells])[codes]
-
-
-def _constant(table: pd.DataFrame, role: str) -> float | None:
-    if role not in table or (filled := table[table[role] != ""]).empty:
-        return None
-    if len(values := np.unique(_numbers(filled, role))) > 1:
-        raise InputError(f"The {role} column must hold one value, not both {values[0]:g} and {values[1]:g}.")
-    return float(values[0])
-
-
-def _start(table: pd.DataFrame, state: Ints, n_states: int) -> Floats | None:
-    """From a column of start weights, or from the first row of each logged episode."""
-    weights = np.zeros(n_states)
-    if "start" in table:
-        marks = table["start"].map(
-            lambda cell: str(int(_TRUTH[cell.casefold()])) if cell.casefold() in _TRUTH else cell
+def _outcomes(columns: Columns) -> Mdp:
+    if not columns.has("next_state"):
+        raise InputError(f"{columns.name} has the column {columns.headings['probability']!r}, and no next_state.")
+    state, action, next_state, states, actions = _places(columns)
+    reward, probability = (cells.numbers(columns.cells(role), role) for role in ("reward", "probability"))
+    terminal = cells.endings(columns)
+    if terminal is None and (ends := np.setdiff1d(next_state, state)).size:
+        raise InputError(
+            f"State {states[ends[0]]} has no rows. If it ends the episode, say so in a column named terminal. "
+            "If not, mend its name."
         )
-        given = _numbers(table.assign(start=marks), "start")
-        if given.min() < 0 or not given.any():
-            raise InputError("The start column must hold weights of 0 or more, at least one of them above 0.")
-        (np.maximum if "probability" in table else np.add).at(weights, state, given)
-    elif "episode" in table:
-        np.add.at(weights, state[~table["episode"].duplicated().to_numpy()], 1)
-    else:
-        return None
-    return weights / weights.sum()
+    start = np.zeros(len(states))
+    if (begins := _beginnings(columns)) is not None:
+        np.maximum.at(start, state, begins)
+    # The order of the rows must not change a simulation's draws.
+    order = np.lexsort((probability, reward, next_state, action, state))
+    mdp = from_transitions(
+        state[order],
+        action[order],
+        next_state[order],
+        probability[order],
+        reward[order],
+        None if terminal is None else terminal[order],
+        states=states,
+        actions=actions,
+        start=start / start.sum() if start.any() else None,
+        name=columns.name,
+        **_settings(columns),
+    )
+    return replace(mdp, notes=columns.notes)
+
+
+def _places(columns: Columns) -> tuple[Ints, Ints, Ints, tuple[str, ...], tuple[str, ...]]:
+    """Each row's state, action and next state, and then the names of the states and of the actions."""
+    (action,), actions = cells.coded(columns, "action")
+    roles = [role for role in ("state", "next_state") if columns.has(role)]
+    visited, states = cells.coded(columns, *roles) if roles else ([np.zeros_like(action)], (ONLY_STATE,))
+    check_size(len(states), len(actions))
+    return visited[0], action, visited[-1], states, actions
+
+
+def _settings(columns: Columns) -> dict[str, Any]:
+    gamma, horizon = cells.constant(columns, "gamma"), cells.constant(columns, "horizon")
+    if horizon is not None and not horizon.is_integer():
+        raise InputError(f"The horizon must be a whole number of steps, not {horizon}.")
+    return {"horizon": int(horizon or 0) or None} | ({} if gamma is None else {"gamma": gamma})
+
+
+def _beginnings(columns: Columns) -> Floats | None:
+    """Each row's weight as a start: from a column of weights, or 1 for the first row of each episode."""
+    if columns.has("start"):
+        return cells.weights(columns, "start")
+    return 1.0 * ~columns.cells("episode").duplicated().to_numpy() if columns.has("episode") else None
+
+
+def _refuse_episodes(columns: Columns) -> None:
+    goes_on = {role: not cells.flags(columns, role).all() for role in ("terminal", "done") if columns.has(role)}
+    goes_on["episode"] = columns.has("episode") and columns.cells("episode").duplicated().any()
+    if role := next((role for role, found in goes_on.items() if found), None):
+        raise InputError(
+            f"{columns.name} has no next_state column, and {columns.headings[role]!r} shows episodes of several steps. "
+            "Add next_state. If no action changes what comes next, remove that column."
+        )
+
+
+def _refuse_unnamed_probability(columns: Columns, pair: Ints) -> None:
+    """Whatever its heading, a column that shares out 1 or 100 among each pair's rows is a chance."""
+    if (rows := np.bincount(pair)).max() == 1:
+        return
+    for heading in columns.ignored:
+        column = columns.table[heading]
+        if _as_shares(column.head(_SAMPLED_CELLS)).between(0, 100).all():
+            shares = _as_shares(column)
+            sums = np.bincount(pair, shares)[rows > 0]
+            if any(np.allclose(sums, whole, rtol=0.02) and (shares % whole).any() for whole in (1, 100)):
+                raise columns.doubt(heading, "probability")
+
+
+def _as_shares(column: pd.Series) -> pd.Series:
+    plain = column.str.replace(",", ".")
+    plain.attrs = {"decimal": "."}
+    return parse_numbers(plain)

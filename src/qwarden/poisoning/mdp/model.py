@@ -10,6 +10,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numba import njit
@@ -18,6 +20,9 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
 from qwarden.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    from qwarden.poisoning.mdp.log import Log
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer]
@@ -87,6 +92,9 @@ class Mdp:
     grid: GridLayout | None = None
     default_target: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
     samples: Ints | None = None  # [S, A] logged transitions, if the world is an estimate
+    log: Log | None = None  # the steps behind the estimate, while its rewards are still theirs
+    files: tuple[Path, ...] = ()  # that it was read from, which no output may overwrite
+    notes: tuple[str, ...] = ()  # on how they were read
 
     def __post_init__(self) -> None:
         if not 0 <= self.gamma <= MAX_GAMMA:
@@ -136,6 +144,11 @@ class Mdp:
         return self.expectation(self.reward)
 
     @cached_property
+    def cancelled_reward(self) -> float:
+        """The most that a pair's gains and losses cancel in its mean, which keeps their rounding."""
+        return float((self.expectation(np.abs(self.reward)) - np.abs(self.mean_reward)).max())
+
+    @cached_property
     def onward(self) -> sparse.csr_array:
         """[S·A, S]: the chance of each next state in which the episode goes on."""
         entries = (self.probability * ~self.terminal, self.next_state.copy(), self.first.copy())
@@ -175,7 +188,7 @@ class Mdp:
 
     def with_reward_change(self, change: Floats) -> Mdp:
         """The same world with `change[s, a]` added to each pair's rewards."""
-        return replace(self, reward=self.reward + change.ravel()[self.pair], source=None)
+        return replace(self, reward=self.reward + change.ravel()[self.pair], source=None, log=None)
 
     def describe_pair(self, pair: int | np.integer) -> str:
         state, action = divmod(int(pair), self.n_actions)

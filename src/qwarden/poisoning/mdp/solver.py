@@ -2,6 +2,8 @@
 
 The Bellman operator T is a γ-contraction, so any V satisfies ‖V − V*‖ ≤ ‖TV − V‖ / (1 − γ). The bound
 is taken from one last exact backup, with an allowance for rounding, whatever the sweeps did before it.
+A penalty that dwarfs every value, such as −10¹⁵ for a forbidden action, is never a state's best, so its
+rounding stays in its own entry of Q and is no part of the bound.
 """
 
 from dataclasses import dataclass
@@ -16,13 +18,14 @@ from qwarden.poisoning.mdp.model import Flags, Floats, Ints, Mdp
 
 _EPSILON = float(np.finfo(float).eps)
 _RELATIVE_ERROR = 1e-12
+_DWARFING = 1e4
 
 
 @dataclass(frozen=True, eq=False)
 class Solution:
     q: Floats  # [S, A], −inf where forbidden
     value: Floats  # [S]
-    error: float  # no entry of q or value is further than this from the truth
+    error: float  # no entry is further than this from the truth, but for the last digits of a dwarfing penalty
     start_value: float
 
     @property
@@ -53,11 +56,12 @@ def solve(
     usable = _masked(mdp, reward, allowed)
     value = _settle(mdp, usable, tolerance, at_least, average=False)
     q, best = back_up(*_prepared(mdp)[0], usable, value)
-    return Solution(q, best, _error(mdp.first, usable, value, best, mdp.gamma), float((mdp.start * best).sum()))
+    error = _error(mdp.first, usable, value, best, mdp.gamma, mdp.cancelled_reward)
+    return Solution(q, best, error, float((mdp.start * best).sum()))
 
 
 @njit(cache=True, nogil=True)
-def _error(first: Ints, reward: Floats, value: Floats, backed_up: Floats, gamma: float) -> float:
+def _error(first: Ints, reward: Floats, value: Floats, backed_up: Floats, gamma: float, cancelled: float) -> float:
     longest_row, largest_reward, largest_value, residual = 0, 0.0, 0.0, 0.0
     for pair, paid in enumerate(reward.ravel()):
         if paid > -np.inf:
@@ -67,6 +71,7 @@ def _error(first: Ints, reward: Floats, value: Floats, backed_up: Floats, gamma:
             )
     for state, before in enumerate(value):
         largest_value, residual = max(largest_value, abs(before)), max(residual, abs(backed_up[state] - before))
+    largest_reward = max(min(largest_reward, _DWARFING * (largest_value + residual)), cancelled)
     rounding = (2 * longest_row + 4) * _EPSILON * (largest_reward + largest_value)
     return (gamma * residual + rounding) / (1 - gamma)
 

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -54,6 +56,7 @@ def describe_target(target: Mapping[str, Sequence[str]]) -> str:
 
 def find_target(mdp: Mdp, wishes: Wishes | Target | None) -> Target | None:
     """Check a user's target against the world. With none, take the world's own, if it has one."""
+    wishes = _from_table(wishes)
     if isinstance(wishes, Target):
         if wishes.wanted.shape != mdp.shape:
             raise InputError("The target was made for another world.")
@@ -83,6 +86,15 @@ def require_target(mdp: Mdp, wishes: Wishes | Target | None) -> Target:
             "An attack needs a target: give `target`, as a state and its wanted action. `qwarden audit` can find one."
         )
     return target
+
+
+def _from_table(wishes: Any) -> Wishes | Target | None:
+    """A DataFrame or a path stands for the table's wishes. Nothing else loads pandas."""
+    if not (isinstance(wishes, Path | str) or hasattr(wishes, "columns")):
+        return wishes
+    from qwarden.poisoning.mdp.wishes import read_target
+
+    return read_target(wishes)
 
 
 def _check(mdp: Mdp, state: int, actions: set[int]) -> None:
