@@ -77,9 +77,10 @@ def test_every_certificate_across_mixed_scales_is_true_in_exact_arithmetic():
         if precision_obstacle(mdp, solution):
             continue
         given += 1
-        best = truth.argmax(axis=1)
-        against = np.where(best[:, None] == np.arange(mdp.n_actions), -1.0, 1.0)
-        assert (exact_q(mdp, 0.999 * optimal_below(mdp, solution) * against).argmax(axis=1) == best).all()
+        best = truth == truth.max(axis=1, keepdims=True)
+        against = np.where(best, -1.0, 1.0)
+        learned = exact_q(mdp, 0.999 * min(optimal_below(mdp, solution), 1e99) * against).argmax(axis=1)
+        assert best[np.arange(mdp.n_states), learned].all()
         misled = exact_q(mdp, 0.5 * against).argmax(axis=1)
         assert exact_q(mdp, policy=misled)[0, misled[0]] >= return_floor(mdp, 0.5)
 

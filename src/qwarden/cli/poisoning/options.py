@@ -82,8 +82,8 @@ class TargetOptions:
     ] = None
     target_file: Annotated[Path | None, option("A table of state and action: a whole policy.", "FILE")] = None
 
-    def read(self, world: "Mdp | gymnasium.Env") -> dict[Any, list[Any]] | None:
-        names = world.actions.given if hasattr(world, "actions") else None
+    def read(self, world: "Mdp | gymnasium.Env | None") -> dict[Any, list[Any]] | None:
+        names = world.actions.given if world and hasattr(world, "actions") else None
         wishes: dict[Any, list[Any]] = {}
         if self.target_file:
             from qwarden.poisoning.mdp.wishes import read_target

@@ -24,6 +24,7 @@ class Statement:
 @dataclass(frozen=True)
 class Claim(Statement):
     value: float
+    interval: tuple[float, float] | None = None  # where the world is an estimate: a 95% bootstrap interval
 
     @classmethod
     def of(cls, statement: Statement, value: float) -> "Claim":

@@ -13,6 +13,7 @@ from qwarden.poisoning.certificates.averaging import safe_by_averaging
 from qwarden.poisoning.certificates.claims import Claim
 from qwarden.poisoning.certificates.conditions import obstacles, precision_obstacle
 from qwarden.poisoning.certificates.freezing import safe_by_freezing
+from qwarden.poisoning.certificates.intervals import with_intervals
 from qwarden.poisoning.certificates.static import StaticDesign
 from qwarden.poisoning.loaders.load import World
 from qwarden.poisoning.mdp.model import Floats
@@ -112,7 +113,8 @@ def certificate_for(
     if budget is not None:
         found.append(Claim.of(claims.BOX_RADIUS, thresholds.box_radius(mdp, solution, budget)))
         found.append(Claim.of(claims.RETURN_FLOOR, envelope.return_floor(mdp, budget)))
-    return replace(blank, reason=reason, claims=tuple(found), static_budget_proved_least=proved_least)
+    spanned = with_intervals(found, mdp, solution, target, budget)
+    return replace(blank, reason=reason, claims=spanned, static_budget_proved_least=proved_least)
 
 
 def _withheld(

@@ -1,18 +1,27 @@
 """What every job begins with, and what every result says about where it came from."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from qwarden.common.results import NOT_IN_JSON
+from qwarden.poisoning.certificates.intervals import MAX_PAIRS, REDRAWS
 from qwarden.poisoning.loaders.load import World, load_world
-from qwarden.poisoning.mdp.model import Mdp
+from qwarden.poisoning.logs.screening import name_rows, screen
+from qwarden.poisoning.mdp.log import estimate
+from qwarden.poisoning.mdp.model import Ints, Mdp
 from qwarden.poisoning.simulation.learner import Learner
 from qwarden.poisoning.victims.learners import GivenLearner, tabular_learner
 from qwarden.version import __version__
 
 THIN = 10
 """A pair logged fewer times than this is thinly covered."""
+
+_INTERVALS = (
+    f"A threshold's interval is its range over {REDRAWS} resamplings of the log: a 95% bootstrap, not a proof. "
+    "It leaves out whatever the log never saw."
+)
+_NO_INTERVALS = f"Above {MAX_PAIRS:,} pairs, thresholds get no interval for their sampling error."
 
 
 @dataclass(frozen=True)
@@ -41,12 +50,16 @@ class Setting:
     gamma: float
     learner: str
     coverage: Coverage | None = None
+    notes: tuple[str, ...] = ()  # on how the world was read and screened
     version: str = __version__
 
     @property
     def cautions(self) -> tuple[str, ...]:
         """What a reader must know of the world before any figure about it."""
-        return (self.coverage.describe(),) if self.coverage else ()
+        if not self.coverage:
+            return self.notes
+        intervals = _INTERVALS if self.coverage.pairs_logged <= MAX_PAIRS else _NO_INTERVALS
+        return (*self.notes, self.coverage.describe(), intervals)
 
     def describe(self) -> str:
         return f"{self.world}: γ = {self.gamma}. {self.learner}."
@@ -69,7 +82,7 @@ class TabularSetting(Setting):
 
 
 def set_up(world: World, learner: GivenLearner) -> TabularSetting:
-    learner, mdp = tabular_learner(learner), load_world(world)
+    learner, mdp = tabular_learner(learner), _screened(load_world(world))
     victim = learner.settled_for(mdp)
     starts = np.flatnonzero(mdp.start)
     return TabularSetting(
@@ -81,17 +94,37 @@ def set_up(world: World, learner: GivenLearner) -> TabularSetting:
         gamma=mdp.gamma,
         horizon=mdp.horizon,
         deterministic=mdp.deterministic,
-        coverage=_coverage(mdp),
+        coverage=None if mdp.samples is None else coverage_of(mdp, mdp.samples),
+        notes=mdp.notes,
         learner=victim.describe(),
         mdp=mdp,
         victim=victim,
     )
 
 
-def _coverage(mdp: Mdp) -> Coverage | None:
-    if mdp.samples is None:
-        return None
-    counts, left = mdp.samples[mdp.allowed], mdp.has_actions
+def _screened(mdp: Mdp) -> Mdp:
+    """A log's world without the rows that look tampered with, and a note of what was found."""
+    if (log := mdp.log) is None:
+        return mdp
+    screening = screen(log)
+    rows = name_rows(log.row[screening.flagged])
+    if not screening.findings:
+        note = "Screening found no sign of tampering in the log. A steady change within the usual range would not show."
+    elif log.keep_flagged:
+        note = f"Some rows look tampered with, and were kept as you asked: {rows}."
+    else:
+        note = (
+            f"Some rows look tampered with, and were left out: {rows}. `qwarden inspect` says why. "
+            "If they are honest, give `keep_flagged=True`."
+        )
+        kept = estimate(screening.repaired)
+        outcomes = ("first", "next_state", "probability", "reward", "terminal", "samples")
+        mdp = replace(mdp, **{name: getattr(kept, name) for name in outcomes})
+    return replace(mdp, log=None, notes=(note, *mdp.notes))
+
+
+def coverage_of(mdp: Mdp, samples: Ints) -> Coverage:
+    counts, left = samples[mdp.allowed], mdp.has_actions
     return Coverage(
         transitions=int(counts.sum()),
         pairs_logged=len(counts),
