@@ -48,7 +48,9 @@ def alarmed(frame, trusted=None):
 
 def alarms():
     for name, make in HONEST.items():
-        count = sum(alarmed(make(2000, seed), make(500, 1000 + seed) if seed % 2 else None) for seed in range(200))
+        # Two short logs of Taxi may have no pair in common.
+        trusted = [None if seed % 2 == 0 else TAXI if name == "Taxi" else make(500, 1000 + seed) for seed in range(200)]
+        count = sum(alarmed(make(2000, seed), trusted[seed]) for seed in range(200))
         verdict(f"{name}: {count} of 200 clean logs raise an alarm", count <= 10)
 
 

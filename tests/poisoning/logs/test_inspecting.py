@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
@@ -9,8 +10,10 @@ from typer.testing import CliRunner
 
 import qwarden
 from qwarden.cli import app
+from qwarden.poisoning.loaders.load import load_log
 from qwarden.poisoning.logs.example import example_logs, recommender
 from qwarden.poisoning.logs.recording import record
+from qwarden.poisoning.logs.screening import screen
 from qwarden.poisoning.mdp.solver import policy_return
 
 CLEAN, SPIKED, TRUSTED = example_logs().values()
@@ -32,6 +35,19 @@ def test_certify_leaves_out_forged_rows_and_gives_intervals():
     assert str(FORGED[0]) in certificate.setting.cautions[0]
     assert certificate.claims[1].interval[0] < truth.optimal_below < certificate.claims[1].interval[1]
     assert qwarden.certify(qwarden.load_world(SPIKED, keep_flagged=True)).start_value > 2 * certificate.start_value
+
+
+def test_spikes_are_found_among_seldom_tried_pairs_and_honest_extremes_are_not():
+    log = record(qwarden.load_world("Taxi-v4"), 50_000)
+    assert not screen(load_log(log)).findings
+    log.loc[[5, 500, 5000], "reward"] = 1000
+    assert np.flatnonzero(screen(load_log(log)).flagged).tolist() == [5, 500, 5000]
+
+
+def test_heavy_tails_seldom_raise_an_alarm():
+    log = load_log(CLEAN.head(1000))
+    rewards = np.random.default_rng(0).pareto(1.1, (200, len(log)))
+    assert sum(bool(screen(replace(log, reward=reward)).findings) for reward in rewards) <= 10
 
 
 def test_a_shift_is_found_where_it_begins():

@@ -32,8 +32,7 @@ def spikes(log: Log, honest: Floats) -> Flags:
         share = np.bincount(log.move, beyond) / np.bincount(log.move)
         misfit = beyond & (share[log.move] <= 0.5)
         peers = np.isin(log.move, log.move[misfit]).sum()
-        wide = top[last] >= _WIDE_GAP * below[last] and 3 * misfit.sum() <= peers
-        if wide or (last > 0 and peers and bdtr(misfit.sum(), peers, _UNCOMMON) <= _LEVEL):
+        if (last > 0 or top[last] >= _WIDE_GAP * below[last]) and 0 < 3 * misfit.sum() <= peers:
             found |= beyond if 2 * misfit.sum() > beyond.sum() else misfit
     return found
 
