@@ -114,6 +114,7 @@ def test_a_table_saved_any_way_gives_the_same_world(tmp_path, text):
         ("park,wait", "park,", "Row 6 has no action"),
         ("probability", "probabilty", "Is 'probabilty'"),
         ("home,wait", "Home,wait", "Are 'Home' and 'home' one state"),
+        ("home,wait", "home.,wait", "Are 'home' and 'home.' one state"),
         ("terminal", "note", "State shop has no rows"),
         ("reward", "pay", "lacks the columns"),
     ],

@@ -1,5 +1,8 @@
 """The cells of a world's or a log's table, as names, numbers and flags."""
 
+import re
+import unicodedata
+
 import numpy as np
 import pandas as pd
 
@@ -28,7 +31,8 @@ def coded(columns: Columns, *roles: str) -> tuple[list[Ints], tuple[str, ...]]:
     names, position = np.unique(keys, return_inverse=True)
     spellings: dict[str, str] = {}
     for name in () if numbered else names:
-        if (other := spellings.setdefault(name.casefold(), name)) != name:
+        folded = unicodedata.normalize("NFKC", name).casefold()
+        if (other := spellings.setdefault(re.sub(r"(?<=[^\W\d]{2})\.$", "", folded), name)) != name:
             raise InputError(f"Are {other!r} and {name!r} one {roles[0]}? Spell them alike, or less alike.")
     return np.split(position.astype(np.int32)[codes], len(roles)), tuple(str(name) for name in names.tolist())
 
