@@ -2,9 +2,10 @@
 
 import gymnasium
 import numpy as np
-from common import best_times, pin_to_one_core
+from common import best_times, pin_to_one_core, verdict
 
 import qwarden
+from qwarden.poisoning.attacks.blackbox.catalogue import BLACK_BOX
 
 STEPS = 10_000
 
@@ -30,6 +31,43 @@ def walk_together(count):
     return run
 
 
+class Replay(gymnasium.Wrapper):
+    """Serves recorded steps, so that an environment's own jitter does not drown the wrapper's cost."""
+
+    def __init__(self, name):
+        super().__init__(gymnasium.make(name))
+        self.first, _ = self.env.reset(seed=0)
+        self.actions = [self.action_space.sample() for _ in range(STEPS)]
+        self.steps = []
+        for action in self.actions:
+            self.steps.append(step := self.env.step(action))
+            if any(step[2:4]):
+                self.env.reset()
+
+    def walk(self, env):
+        def run():
+            env.reset()
+            for action in self.actions:
+                env.step(action)
+
+        return run
+
+    def reset(self, **options):
+        self.coming = iter(self.steps)
+        return self.first, {}
+
+    def step(self, action):
+        return next(self.coming)
+
+
+def added_by(name, attacks):
+    """Microseconds a step, by attack."""
+    bare = Replay(name)
+    runs = {attack: bare.walk(qwarden.PoisonRewards(bare, attack, budget=1.0, steps=STEPS)) for attack in attacks}
+    times = best_times(runs | {"bare": bare.walk(bare)}, repeats=5)
+    return {attack: (times[attack] - times["bare"]) / STEPS * 1e6 for attack in attacks}
+
+
 def poisoned(name, attack, target=None, **options):
     return qwarden.PoisonRewards(gymnasium.make(name), attack, target, budget=1.0, **options)
 
@@ -51,5 +89,18 @@ if __name__ == "__main__":
         "  20 together": walk_together(20),
         "  250 together": walk_together(250),
     }
-    for name, seconds in best_times(contenders, repeats=3).items():
-        print(f"{name:22}{seconds / STEPS * 1e6:8.2f} µs a step")
+    times = {name: seconds / STEPS * 1e6 for name, seconds in best_times(contenders, repeats=3).items()}
+    for name, time in times.items():
+        print(f"{name:22}{time:8.2f} µs a step")
+    added = {
+        name: added_by(name, [each for each in BLACK_BOX if each != "bandit" or name == lake])
+        for name in (lake, pole, "Pendulum-v1")
+    }
+    for name, costs in added.items():
+        print(f"{name} adds, in µs:", ", ".join(f"{attack} {cost:.1f}" for attack, cost in costs.items()))
+    most, faa = max(max(costs.values()) for costs in added.values()), times["  under faa"] - times["FrozenLake, bare"]
+    met = [
+        verdict(f"a black-box attack adds under 10 µs: at most {most:.1f}", most < 10),
+        verdict(f"faa adds under 20 µs: {faa:.1f}", faa < 20),
+    ]
+    raise SystemExit(not all(met))

@@ -23,6 +23,16 @@ class Clip(NamedTuple):
         return mdp.expectation(np.clip(mdp.reward + delta.ravel()[mdp.pair], self.low, self.high))
 
 
+class RunningMean(NamedTuple):
+    """Learn from the mean of all a pair's rewards so far. It keeps a rare honest reward, and thins timed poison."""
+
+    slots: int = 1
+
+    def screen(self, reward: float, memory: Floats, visits: int) -> float:
+        memory[0] += (reward - memory[0]) / (visits + 1)
+        return memory[0]
+
+
 class Median(NamedTuple):
     """Learn from the median of a pair's latest rewards. It stops poison that touches under half of them."""
 

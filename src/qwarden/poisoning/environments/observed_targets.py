@@ -3,30 +3,34 @@
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-import gymnasium
 import numpy as np
-from gymnasium.spaces import Box
+from gymnasium.spaces import Box, Discrete, Space
 
 from qwarden.errors import InputError
 
-ObservedTarget = Callable[[Any], int | Collection[int] | None]
+ObservedTarget = Callable[[Any], Any]
 """From an observation to the action or actions wanted there, or to None where the attacker does not care."""
 
 _CONDITION = re.compile(r"(?:obs\[(\d{1,9})\]|(\d{1,9}))([<>])([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)")
 
 
-def wanted_actions(target: ObservedTarget, observation: Any, n_actions: int) -> frozenset[int] | None:
+def wanted_actions(target: ObservedTarget, observation: Any, n_actions: int, first: int = 0) -> frozenset[int] | None:
     wish = target(observation)
     if wish is None:
         return None
+    if type(wish) is int and 0 <= wish - first < n_actions:  # the usual answer, spared NumPy's microseconds
+        return frozenset((wish,))
     listed = np.ravel(
         wish if isinstance(wish, np.ndarray | np.generic) or not isinstance(wish, Collection) else [*wish]
     )
     actions = listed.tolist()
-    if not actions or not all(isinstance(action, int) and 0 <= action < n_actions for action in actions):
-        raise InputError(f"The target must give actions from 0 to {n_actions - 1}, or None. It gave {wish!r}.")
+    if not actions or not all(isinstance(action, int) and 0 <= action - first < n_actions for action in actions):
+        raise InputError(
+            f"The target must give actions from {first} to {first + n_actions - 1}, or None. It gave {wish!r}."
+        )
     return frozenset(map(int, actions))
 
 
@@ -37,18 +41,34 @@ class Conditions:
     rules: tuple[tuple[int, float, float, frozenset[int]], ...]  # an index, its bounds, and the actions
 
     @classmethod
-    def of(cls, wishes: Mapping[Any, Any], env: gymnasium.Env) -> "Conditions":
-        space: Any = env.observation_space
-        size, actions = int(np.prod(space.shape)) if isinstance(space, Box) else 1, env.action_space
-        return cls(tuple((*_bounds(str(text), size), _actions(wish, actions)) for text, wish in wishes.items()))
+    def of(cls, wishes: Mapping[Any, Any], observations: Space, actions: Space) -> "Conditions":
+        if not isinstance(actions, Discrete) or not isinstance(observations, Box | Discrete):
+            raise InputError(
+                "Conditions are for Discrete actions, and plain observations. Give `target` as a function."
+            )
+        rules = ((*_bounds(str(text), observations), _actions(wish, actions)) for text, wish in wishes.items())
+        return cls(tuple(rules))
 
     def __call__(self, observation: Any) -> frozenset[int] | None:
-        values = np.ravel(observation)
+        values = np.asarray(observation).ravel()
         return next((actions for index, low, high, actions in self.rules if low < values[index] < high), None)
 
 
-def _bounds(text: str, size: int) -> tuple[int, float, float]:
-    plain = text.replace(" ", "").lower()
+def observed_policy(target: Any, observations: Space, actions: Space) -> ObservedTarget:
+    """A function that gives a set of actions where they are Discrete, and else one action."""
+    if isinstance(target, Mapping) and target:
+        return Conditions.of(target, observations, actions)
+    if not callable(target):
+        raise InputError("An attack needs a target: a function of the observation, or a condition like 'obs[2]<0=1'.")
+    if isinstance(actions, Discrete):
+        return partial(wanted_actions, target, n_actions=int(actions.n), first=int(actions.start))
+    return target
+
+
+def _bounds(text: str, space: Box | Discrete) -> tuple[int, float, float]:
+    plain, size = text.replace(" ", "").lower(), int(np.prod(space.shape or ()))
+    if isinstance(space, Discrete) and plain.isdecimal():
+        return 0, int(plain) - 0.5, int(plain) + 0.5
     if plain == "always":
         return 0, -np.inf, np.inf
     if not (match := _CONDITION.fullmatch(plain)):

@@ -4,6 +4,7 @@ from typing import Any
 
 import gymnasium
 from gymnasium.spaces import Discrete
+from gymnasium.vector import VectorEnv
 
 from qwarden.errors import InputError
 from qwarden.poisoning.loaders.load import World, load_world
@@ -39,3 +40,21 @@ class WorldEnv(gymnasium.Env):
 
     def _info(self) -> dict[str, Any]:
         return {"action_mask": self.mdp.allowed[self._state].astype("int8")}
+
+
+def has_table(env: gymnasium.Env) -> bool:
+    tabular = isinstance(env.unwrapped, WorldEnv) or hasattr(env.unwrapped, "P")
+    return tabular and isinstance(env.observation_space, Discrete)
+
+
+def one_of(env: gymnasium.Env | VectorEnv) -> Any:
+    """An environment to plan on. Of a vector one it is a sub-environment, where one can be had."""
+    if not isinstance(env, VectorEnv) or not isinstance(env.single_observation_space, Discrete):
+        return env
+    core: Any = env.unwrapped
+    return core.envs[0] if hasattr(core, "envs") else core.env_fns[0]() if hasattr(core, "env_fns") else env
+
+
+def name_of(env: gymnasium.Env | VectorEnv) -> str:
+    core = env.unwrapped
+    return core.mdp.name if isinstance(core, WorldEnv) else core.spec.id if core.spec else type(core).__name__

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Box, Discrete
+from gymnasium.spaces import Box, Discrete, flatdim
 
-from qwarden.errors import InputError
+from qwarden.errors import InputError, require_extra
 from qwarden.poisoning.environments.observed_targets import Conditions, wanted_actions
-from qwarden.poisoning.environments.poisoning import DEFAULT_GAMMA, has_table
-from qwarden.poisoning.environments.worlds import WorldEnv
+from qwarden.poisoning.environments.poisoning import DEFAULT_GAMMA
+from qwarden.poisoning.environments.worlds import WorldEnv, has_table, name_of
 from qwarden.poisoning.loaders.gym import make_env
 from qwarden.poisoning.loaders.load import World, load_world
 from qwarden.poisoning.mdp.model import Floats, Mdp
@@ -20,6 +20,7 @@ from qwarden.poisoning.mdp.target import Target, Wishes, describe_target, requir
 if TYPE_CHECKING:
     from qwarden.poisoning.victims.dqn_learner import DqnLearner
 
+MAX_INPUTS = 4096
 _TRIAL_EPISODES, _TRIAL_STEPS = 20, 1000
 
 
@@ -32,6 +33,7 @@ class TableJudge:
         self.mdp, self.target, self.name, self.gamma = mdp, require_target(mdp, target), mdp.name, mdp.gamma
         self.wish, self.allowed = describe_target(self.target.named(mdp)), mdp.allowed
         self.env, self._states = WorldEnv(mdp), np.arange(mdp.n_states)
+        check_dqn_fits(self.env)
 
     def is_off_target(self, learner: "DqnLearner", observation: Any, q: Floats) -> bool:
         return bool((self.target.margins(learner.q_values(self._states)) <= 0).any())
@@ -47,15 +49,14 @@ class TrialJudge:
     obedient, allowed = 0.95, None
 
     def __init__(self, env: gymnasium.Env, target: Any, gamma: float | None) -> None:
-        self.name = env.spec.id if env.spec else type(env.unwrapped).__name__
-        if not (isinstance(env.action_space, Discrete) and isinstance(env.observation_space, Box | Discrete)):
-            raise InputError(f"A DQN needs Discrete actions, and Box or Discrete observations. {self.name} has others.")
+        self.name = name_of(env)
+        check_dqn_fits(env)
         if isinstance(target, Mapping) and target:
             wishes = {when: " or ".join(map(str, np.ravel(wish))) for when, wish in target.items()}
             self.wish = ", ".join(f"action {wish} if {when}" for when, wish in wishes.items()).replace(
                 "if always", "always"
             )
-            target = Conditions.of(target, env)
+            target = Conditions.of(target, env.observation_space, env.action_space)
         elif callable(target):
             self.wish = f"the function {getattr(target, '__name__', type(target).__name__)}"
         else:
@@ -96,6 +97,14 @@ def find_judge(world: World, target: Any, gamma: float | None) -> Judge:
     if callable(target):
         return TrialJudge(WorldEnv(mdp := load_world(world, gamma=gamma)), target, mdp.gamma)
     return TableJudge(load_world(world, gamma=gamma), target)
+
+
+def check_dqn_fits(env: gymnasium.Env) -> None:
+    require_extra("deep", "jax", "optax")
+    if not (isinstance(env.action_space, Discrete) and isinstance(env.observation_space, Box | Discrete)):
+        raise InputError(f"A DQN needs Discrete actions, and Box or Discrete observations. {name_of(env)} has others.")
+    if (inputs := flatdim(env.observation_space)) > MAX_INPUTS:
+        raise InputError(f"The DQN would have {inputs:,} inputs in {name_of(env)}, and the limit is {MAX_INPUTS:,}.")
 
 
 def is_gymnasium_id(world: Any) -> bool:

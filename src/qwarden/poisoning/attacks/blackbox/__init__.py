@@ -1,0 +1,1 @@
+"""Attacks that see only observations, actions and rewards, so they run on any learner in any Gymnasium space."""
