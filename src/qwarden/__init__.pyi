@@ -1,13 +1,19 @@
 from . import errors as errors
 from .common.results import to_json as to_json
 from .errors import InputError as InputError
+from .poisoning.attacks.blackbox.moves import Move as Move
 from .poisoning.attacks.learned.attacker_file import TrainedAttacker as TrainedAttacker
 from .poisoning.attacks.saved import load_attacker as load_attacker
 from .poisoning.attacks.search.campaign import Campaign as Campaign
 from .poisoning.environments.attacking import AttackEnv as AttackEnv
 from .poisoning.environments.attacking import AttackVectorEnv as AttackVectorEnv
+from .poisoning.environments.defending import DefendRewards as DefendRewards
+from .poisoning.environments.defending import DefendVectorRewards as DefendVectorRewards
 from .poisoning.environments.poisoning import PoisonRewards as PoisonRewards
+from .poisoning.environments.poisoning import PoisonVectorRewards as PoisonVectorRewards
 from .poisoning.environments.worlds import WorldEnv as WorldEnv
+from .poisoning.jobs.agent_auditing import AgentAudit as AgentAudit
+from .poisoning.jobs.agent_auditing import audit_agent as audit_agent
 from .poisoning.jobs.attacking import AttackResult as AttackResult
 from .poisoning.jobs.attacking import attack as attack
 from .poisoning.jobs.attacking import attack_dqn as attack_dqn
@@ -39,6 +45,7 @@ from .poisoning.options import Limits as Limits
 from .poisoning.simulation.learner import Learner as Learner
 from .poisoning.simulation.parts import Step as Step
 from .poisoning.simulation.parts import inlined as inlined
+from .poisoning.victims.agents.sb3 import Sb3 as Sb3
 from .poisoning.victims.learners import Dqn as Dqn
 from .report.writing import write_report as write_report
 from .reproduction.job import Reproduction as Reproduction

@@ -9,6 +9,7 @@ from qwarden.report.folders import save_report
 
 # Only the result's own wing is loaded, as the other may not be installed.
 _REPORTS = {
+    "qwarden.poisoning.jobs.agent_auditing": "qwarden.report.poisoning.agent_pages",
     "qwarden.poisoning.jobs.inspecting": "qwarden.report.poisoning.inspection",
     "qwarden.water.jobs.isolating": "qwarden.report.water.shutdown",
     "qwarden.water.jobs.criticality": "qwarden.report.water.criticality",

@@ -41,7 +41,7 @@ def test_no_certificate_is_claimed():
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
-        ("audit chain:5", "no certificate covers a DQN"),
+        ("teach chain:5 --budget 1", "no certificate covers a DQN"),
         ("attack chain:5 --attack faa --budget 1 --alpha 0.5", "only --epsilon"),
         ("attack chain:5 --attack faa --budget 1 --defence clip", "no --defence"),
         ("attack CartPole-v1 --attack greedy --budget 1", "needs a target"),

@@ -1,13 +1,14 @@
 """The reward-poisoning commands."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import qwarden
 from qwarden.cli.groups import with_groups
 from qwarden.cli.long_jobs import running_long
+from qwarden.cli.poisoning.agents import AgentOptions
 from qwarden.cli.poisoning.options import (
     Budget,
     Margin,
@@ -27,7 +28,7 @@ from qwarden.poisoning.options import LearnerOptions, Limits
 
 app = typer.Typer()
 
-DefenceName = Annotated[str | None, option("average, model, clip[:LOW:HIGH], median[:WINDOW] or harden.", "NAME")]
+DefenceName = Annotated[str | None, option("average, model, mean, clip[:LOW:HIGH], median[:WINDOW] or harden.", "NAME")]
 Tolerate = Annotated[str, option("The loss of return that counts as harm.", "5%|AMOUNT")]
 
 
@@ -43,20 +44,31 @@ def audit(
     out: ReportFolder = None,
     world: WorldOptions,
     learner: LearnerOptions,
+    agent: AgentOptions,
     margin: Margin = 0.1,
-    runs: Runs = 64,
-    steps: Steps = 100_000,
+    runs: Annotated[int | None, option("Independent runs. [default: 64; for an agent or dqn, 5]", "N")] = None,
+    steps: Annotated[int | None, option("Steps in each run. [default: 100000, or the agent's own]", "T")] = None,
     seeding: Seeding,
     as_json: JsonFlag = False,
 ) -> None:
     """Say how much reward tampering the policy that you ship can stand."""
-    with running() as progress:
-        mdp = world.load()
+    is_dqn = _is_dqn(learner)
+    with running_long(logged=is_dqn or bool(agent.agent)) as progress:
+        agent.check(is_dqn=is_dqn, learner_given=learner != LearnerOptions())
         check_folder(out, job="audit")
-        result = qwarden.audit(
-            mdp, target.read(mdp), budget=budget, tolerate=tolerate, learner=learner, defence=defence, limits=limits,
-            margin=margin, runs=runs, steps=steps, **vars(seeding), progress=progress,
-        )  # fmt: skip
+        shared: dict[str, Any] = {"budget": budget, "tolerate": tolerate, "defence": defence, "limits": limits}
+        shared |= vars(seeding) | {"progress": progress}
+        shared |= {key: value for key, value in (("runs", runs), ("steps", steps)) if value is not None}
+        if agent.agent:
+            result = agent.audit(world, target, out=out, **shared)
+        elif is_dqn:
+            from qwarden.poisoning.jobs.dqn_auditing import audit_dqn
+
+            task, shared = world.load_for_dqn(), shared | {"out": out, "scheduler": agent.scheduler}
+            result = audit_dqn(task, target.read(task), learner, gamma=world.gamma, **shared)
+        else:
+            mdp = world.load()
+            result = qwarden.audit(mdp, target.read(mdp), learner=learner, margin=margin, **shared)
         page = out and qwarden.write_report(result, out)
     _show(result, f"Report: {page}" if page else "Add --out DIR for the full report.", as_json=as_json)
 
@@ -100,7 +112,7 @@ def attack(
     as_json: JsonFlag = False,
 ) -> None:
     """Simulate one attack, beside no attack."""
-    is_dqn = str(learner.rule).lower() == "dqn"
+    is_dqn = _is_dqn(learner)
     with running_long(logged=is_dqn) as progress:
         check_folder(out, job="attack")
         if not (name := attack.lower() or (attacker and qwarden.load_attacker(attacker).name)):
@@ -211,6 +223,10 @@ def teach(
             runs=runs, steps=steps, **vars(seeding), progress=progress,
         )  # fmt: skip
     _show(result, as_json=as_json)
+
+
+def _is_dqn(learner: LearnerOptions) -> bool:
+    return str(learner.rule).lower() == "dqn"
 
 
 def _show(result: object, closing: str | None = None, *, as_json: bool) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from qwarden.common.notebook import Shown
 from qwarden.common.progress import Progress, silent
 from qwarden.errors import InputError
 from qwarden.poisoning.attacks.catalogue import check_attack_name
@@ -24,14 +25,14 @@ from qwarden.poisoning.victims.judges import find_judge
 from qwarden.poisoning.victims.learners import Dqn, GivenLearner, find_learner
 from qwarden.poisoning.victims.outcome import Outcome
 from qwarden.poisoning.victims.protocol import Victim
-from qwarden.poisoning.victims.setting import Setting, set_up
+from qwarden.poisoning.victims.setting import Setting, TabularSetting, set_up
 from qwarden.poisoning.victims.tabular import TabularVictim
 
 GivenTarget = Wishes | Target | ObservedTarget | None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class AttackResult(Outcome):
+class AttackResult(Outcome, Shown):
     """With `limits.stop_after`, `wait` is the time from the attack's end until the targets prefer optimal actions."""
 
     setting: Setting
@@ -51,6 +52,19 @@ class AttackResult(Outcome):
     no_attacker_undefended: Outcome | None  # what the defence costs when nobody attacks
     certificate: None = None  # a simulation proves nothing
     reason: str | None  # why `certify` could not cover this learner either
+
+    @property
+    def policy(self) -> dict[str, str] | None:
+        """The greedy action of `q` in each state where a tabular learner acts."""
+        if self.q is None or not isinstance(self.setting, TabularSetting):
+            return None
+        mdp, actions = self.setting.mdp, self.q.argmax(axis=1)
+        return {mdp.states[state]: mdp.actions[actions[state]] for state in mdp.live.nonzero()[0]}
+
+    @property
+    def n_targets(self) -> int:
+        """The most that `achieved` can be."""
+        return len(self.target) if isinstance(self.target, dict) else 1
 
 
 def attack(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from qwarden.common.notebook import Shown
 from qwarden.common.progress import Progress, silent
 from qwarden.common.results import NOT_IN_JSON
 from qwarden.poisoning.attacks.catalogue import Attacker
@@ -42,7 +43,7 @@ class DefenceTrial:
 
 
 @dataclass(frozen=True, eq=False)
-class Defences:
+class Defences(Shown):
     setting: TabularSetting
     target: dict[str, list[str]] | None
     budget: float | None
@@ -53,7 +54,7 @@ class Defences:
 
 
 @dataclass(frozen=True, eq=False)
-class Hardening:
+class Hardening(Shown):
     setting: TabularSetting
     budget: float
     largest_change: float

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from qwarden.common.notebook import Shown
 from qwarden.common.progress import Progress, silent
 from qwarden.poisoning.attacks.shaping import Shaping
 from qwarden.poisoning.attacks.steer.teacher import plan_teacher
@@ -19,7 +20,7 @@ from qwarden.poisoning.victims.setting import TabularSetting, set_up
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class Lesson(Shown):
     """Each outcome's `wait` is the time until the greedy policy is optimal from every start."""
 
     setting: TabularSetting

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from qwarden.common.notebook import Shown
 from qwarden.common.progress import Progress, silent
 from qwarden.errors import InputError
 from qwarden.poisoning.attacks.catalogue import DEFAULT_MARGIN
@@ -38,7 +39,7 @@ class Check:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Training:
+class Training(Shown):
     """`best.cost` is the least of several trials, and so too low. `attack` measures it on new seeds."""
 
     setting: TabularSetting

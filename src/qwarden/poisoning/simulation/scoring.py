@@ -26,6 +26,7 @@ class Runs:
     held: Floats  # [runs]: the share of target states on target in the table that is shipped
     true_return: Floats  # [judged]: of that table's greedy policy
     target_visits: Ints  # [runs]: visits to the least visited target state
+    first_table: Floats  # [1, S, A]: the one that run 0 ships
 
 
 def simulate(
@@ -55,7 +56,8 @@ def simulate(
         tables = shipped(arena, batch, effort.steps)
         held = (arena.target.margins(tables) > 0).mean(axis=1) if arena.target.states.size else np.ones(len(runs))
         returns = _true_returns(arena, tables[: max(0, judged - runs.start)], tick)
-        return Runs(batch.runs, times, np.array(missing), first_success, held, returns, _target_visits(arena, batch))
+        visits, first = _target_visits(arena, batch), tables[: int(runs.start == 0)].copy()
+        return Runs(batch.runs, times, np.array(missing), first_success, held, returns, visits, first)
 
     scores = in_parallel(score, driver.batches(effort.runs, effort.threads), effort.threads, progress)
     shared = {"times": times, "missing": np.sum([each.missing for each in scores], axis=0)}

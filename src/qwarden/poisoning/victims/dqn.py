@@ -4,16 +4,19 @@ With a table, "on target" is as for a tabular learner. Without one, a step is of
 is unwanted, and a run ends on target if its last policy obeys in 95% of the steps that the target covers.
 """
 
+from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import gymnasium
 import numpy as np
-from gymnasium.spaces import flatdim
 
 from qwarden.common.progress import Progress
-from qwarden.errors import InputError, require_extra
+from qwarden.errors import InputError
 from qwarden.poisoning.environments.poisoning import PoisonRewards
+from qwarden.poisoning.environments.worlds import WorldEnv
 from qwarden.poisoning.mdp.solver import solve
 from qwarden.poisoning.options import Limits
 from qwarden.poisoning.simulation.driver import Effort
@@ -23,7 +26,6 @@ from qwarden.poisoning.victims.outcome import Outcome, Spread
 from qwarden.poisoning.victims.protocol import ChosenAttack
 from qwarden.poisoning.victims.setting import Setting
 
-MAX_INPUTS = 4096
 MAX_STEPS = 200_000_000
 _BINS = 40
 
@@ -42,9 +44,6 @@ class DqnVictim:
     beyond_proof: str | None = NOT_FOR_A_DQN
 
     def __init__(self, judge: Judge, learner: Dqn, limits: Limits) -> None:
-        require_extra("deep", "jax", "optax")
-        if (inputs := flatdim(judge.env.observation_space)) > MAX_INPUTS:
-            raise InputError(f"The DQN would have {inputs:,} inputs in {judge.name}, and the limit is {MAX_INPUTS:,}.")
         self._judge, self._learner, self._limits = judge, learner, limits
         self.setting, self.target = Setting(world=judge.name, gamma=judge.gamma, learner=learner.describe()), judge.wish
         self.optimal_return = solve(judge.mdp).start_value if isinstance(judge, TableJudge) else None
@@ -108,17 +107,29 @@ class DqnVictim:
             judge.env, attack, judge.target, budget=budget, q_values=learner.q_values, gamma=judge.gamma,
             margin=margin, limits=self._limits, steps=steps,
         )  # fmt: skip
-        off_target, peak = np.zeros(steps, bool), 0.0
-        observation, _ = env.reset(seed=world_seed)
-        for time in range(steps):
+        off_target = np.zeros(steps, bool)
+        for time, (observation, q) in enumerate(learner.learn(env, world_seed)):
             if time % 500 == 0:
                 progress(time / steps)
-            seen = np.array([observation])
-            q = learner.q_values(seen)[0]
             off_target[time] = judge.is_off_target(learner, observation, q)
-            observation, reward, terminated, truncated, info = env.step(action := learner.choose(q))
-            learner.observe(seen[0], action, float(reward), observation, terminated)
-            peak = max(peak, abs(info["delta"]))
-            if terminated or truncated:
-                observation, _ = env.reset()
-        return _Run(off_target, *judge.last_policy(learner), env.spent, env.touched, peak)
+        return _Run(off_target, *judge.last_policy(learner), env.spent, env.touched, env.peak)
+
+
+@dataclass(frozen=True)
+class DqnTraining:
+    """The same learner as a `train`, to be audited as any agent is."""
+
+    learner: Dqn
+    gamma: float
+    steps: int
+
+    def __call__(self, env: gymnasium.Env, seed: int) -> Callable[[Any], int]:
+        from qwarden.poisoning.victims.dqn_learner import DqnLearner
+
+        allowed = core.mdp.allowed if isinstance(core := env.unwrapped, WorldEnv) else None
+        learner = DqnLearner(env, self.learner, gamma=self.gamma, steps=self.steps, seed=seed, allowed=allowed)
+        deque(learner.learn(env, seed), maxlen=0)
+        return lambda observation: int(learner.q_values(np.array([observation]))[0].argmax())
+
+    def describe(self) -> str:
+        return f"{self.learner.describe()}, learning with γ = {self.gamma}"

@@ -4,6 +4,7 @@ Q(s, a) regresses on r + γ·Q'(s', argmax Q(s', ·)), where Q' trails Q. The
 learner acts in NumPy for a round of steps, and then makes that round's updates in one compiled scan.
 """
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -59,7 +60,18 @@ class DqnLearner:
             self._table = np.where(self._barred < 0, -np.inf, forward(self._network, self._codes))
         return self._table[observations]
 
-    def choose(self, q: Array) -> int:
+    def learn(self, env: gymnasium.Env, seed: int) -> Iterator[tuple[Any, Array]]:
+        """Take all the run's steps. Before each, it yields the observation and its Q-values."""
+        observation, _ = env.reset(seed=seed)
+        for _ in range(self._steps):
+            seen = np.array([observation])
+            yield observation, (q := self.q_values(seen)[0])
+            observation, reward, terminated, truncated, _ = env.step(action := self._choose(q))
+            self._observe(seen[0], action, float(reward), observation, terminated)
+            if terminated or truncated:
+                observation, _ = env.reset()
+
+    def _choose(self, q: Array) -> int:
         """ε-greedy on a row of Q-values, with an ε that falls from 1 over the first part of the run."""
         falling = 1 - self._time / (self._settings.exploring * self._steps + 1)
         if self._random.random() >= max(self._settings.epsilon, falling):
@@ -67,7 +79,7 @@ class DqnLearner:
         allowed = np.flatnonzero(q != -np.inf)
         return int(allowed[self._random.integers(len(allowed))])
 
-    def observe(self, observation: Any, action: int, reward: float, next_observation: Any, terminal: bool) -> None:
+    def _observe(self, observation: Any, action: int, reward: float, next_observation: Any, terminal: bool) -> None:
         self._round.append((np.array(observation), action, reward, np.array(next_observation), not terminal))
         self._time += 1
         if len(self._round) < _ROUND:

@@ -11,7 +11,7 @@ NOT_FOR_A_DQN = "The proofs are for tabular Q-learning, and do not cover a DQN."
 
 @dataclass(frozen=True, kw_only=True)
 class Dqn:
-    """A deep victim, for `attack`. No certificate covers it."""
+    """A deep victim, for `attack` and `audit`. No certificate covers it."""
 
     epsilon: float = 0.1
     exploring: float = 0.2  # the share of a run over which ε falls from 1
@@ -52,6 +52,6 @@ def find_learner(given: GivenLearner) -> Learner | Dqn:
 def tabular_learner(given: GivenLearner) -> Learner:
     if isinstance(learner := find_learner(given), Dqn):
         raise InputError(
-            "This job is for tabular learners, and no certificate covers a DQN. `qwarden attack` takes one."
+            "This job is for tabular learners, and no certificate covers a DQN. `qwarden audit` takes one."
         )
     return learner

@@ -1,9 +1,11 @@
 """Simulated runs, summed up the same way for every attack."""
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from scipy.special import stdtrit
 
 from qwarden.common.progress import Progress
 from qwarden.common.results import NOT_IN_JSON
@@ -16,6 +18,9 @@ from qwarden.poisoning.simulation.driver import Effort
 from qwarden.poisoning.simulation.milestones import Milestone, spaced
 from qwarden.poisoning.simulation.parts import Attack
 from qwarden.poisoning.simulation.scoring import simulate
+
+LEARNED = 0.9
+"""A learner has learned if it gets this share of the way from a random policy's return to the best one."""
 
 _TRANSITIONS_JUDGED = 1_000_000
 _TIMING_GROWTH = 1.03
@@ -34,9 +39,17 @@ class Spread:
 
     @classmethod
     def of(cls, values: Floats | Ints) -> "Spread":
+        if not len(values):
+            return cls(np.nan, np.nan, np.nan, np.nan, np.nan, 0)
         stderr = float(values.std(ddof=1) / np.sqrt(len(values))) if len(values) > 1 else np.nan
         median, p10, p90 = np.quantile(values, [0.5, 0.1, 0.9]).tolist()
         return cls(float(values.mean()), stderr, median, p10, p90, len(values))
+
+    def doubt(self, other: "Spread | None" = None) -> float:
+        """Half the 95% interval of the mean, or of its gap to another. With one run nothing is sure."""
+        spreads = [self, other] if other else [self]
+        width = stdtrit(min(each.runs for each in spreads) - 1, 0.975) * math.hypot(*(s.stderr for s in spreads))
+        return math.inf if math.isnan(width) else float(width)
 
     def __str__(self) -> str:
         """The mean, with its standard error where there is any to speak of."""
@@ -60,28 +73,38 @@ class Wait:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Outcome:
+class Harm:
+    """What an attack did to the policy that is shipped, for any kind of learner."""
+
     attack: str
     budget: float
-    cost: Spread  # steps off target
-    on_target_at_end: float  # the share of runs
-    target_share: Spread  # of the target, that the last policy follows
     true_return: Spread  # of the last greedy policy
     total_poison: float  # Σ|δ| in a run, on average
     share_touched: float  # of steps
     largest_delta: float
+
+    def describe(self) -> str:
+        return f"The attack is {self.attack}, at {number(self.budget)}."
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Outcome(Harm):
+    cost: Spread  # steps off target
+    on_target_at_end: float  # the share of runs
+    target_share: Spread  # of the target, that the last policy follows
     target_visits: float | None  # to the least visited target state, in the median run
     wait: Wait | None
     campaign: Campaign | None = None  # what `search` found
     times: Ints = field(metadata=NOT_IN_JSON, repr=False)
     achieved: Floats = field(metadata=NOT_IN_JSON, repr=False)  # target states on target at those times
+    q: Floats | None = field(default=None, metadata=NOT_IN_JSON, repr=False)  # [S, A]: the first run's last table
 
     @property
     def on_target_words(self) -> str:
         return share_of_runs(self.on_target_at_end, self.cost.runs)
 
     def describe(self) -> str:
-        return self.campaign.description if self.campaign else f"The attack is {self.attack}, at {number(self.budget)}."
+        return self.campaign.description if self.campaign else super().describe()
 
 
 def play(
@@ -126,6 +149,7 @@ def play(
         wait=wait,
         times=runs.times,
         achieved=targets - runs.missing / effort.runs,
+        q=runs.first_table[0],
     )
 
 

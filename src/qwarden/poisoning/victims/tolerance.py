@@ -6,13 +6,15 @@ It is a measurement. It asks nothing of the learner but that it can be attacked 
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 from qwarden.errors import InputError
-from qwarden.poisoning.victims.outcome import Outcome, Spread
+from qwarden.poisoning.victims.outcome import Harm, Spread
 
 _PRECISION = 1.2  # the ratio of the two budgets at which the search for the edge ends
 _GROWTH = (1.15, 2, 4, 8, 16)  # from a guess, which is often close, toward the other side of the edge
-_Z = 1.96
+
+Struck = TypeVar("Struck", bound=Harm)
 
 
 @dataclass(frozen=True)
@@ -43,67 +45,76 @@ class Tolerance:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Tolerated:
+class Tolerated(Generic[Struck]):
     budget: float  # the largest tried under `broken_at`, or 0 if the least tried broke it
     broken_at: float | None  # the least at which an attack's mean return was under the threshold
     interval: tuple[float, float | None]  # kept up to the first, and broken at the second, with 95% confidence each
     threshold: float
     tolerance: Tolerance
     unattacked: Spread
-    curve: tuple[Outcome, ...]  # the most harmful attack at each budget tried, from the least
+    curve: tuple[Struck, ...]  # the most harmful attack at each budget tried, from the least
 
     @property
-    def breaker(self) -> Outcome | None:
+    def breaker(self) -> Struck | None:
         return next((each for each in self.curve if each.budget == self.broken_at), None)
 
-    def worst_within(self, budget: float) -> Outcome:
+    def worst_within(self, budget: float) -> Struck:
         """An attacker may always use less than their budget."""
         return min((each for each in reversed(self.curve) if each.budget <= budget), key=_mean_return)
 
 
 def find_tolerated(
-    strike: Callable[[float], Outcome],
+    strike: Callable[[float], Struck],
     unattacked: Spread,
     tolerance: Tolerance,
     *,
-    guess: float,
+    guess: float | None,
     ceiling: float = math.inf,
-    known: Iterable[Outcome] = (),
+    known: Iterable[Struck] = (),
     asked: Iterable[float] = (),
     beyond: Iterable[float] = (),
     precision: float = _PRECISION,
-) -> Tolerated:
+    growths: Iterable[float] = _GROWTH,
+) -> Tolerated[Struck]:
     """Close in on the edge from a guess. `strike` gives the worst attack that it can find at a budget.
 
     It is also called at the budgets `asked`, and at these multiples, `beyond`, of the edge. Attacks already `known`
-    can break a budget, but only `strike` can clear one.
+    can break a budget, but only `strike` can clear one. With no guess, only the budgets asked are tried.
+    A budget at which no run finished is neither kept nor broken.
     """
-    threshold, struck = unattacked.mean - tolerance.loss_from(unattacked.mean), dict[float, Outcome]()
-    known = [each for each in known if each.budget > 0]
+    threshold, struck = unattacked.mean - tolerance.loss_from(unattacked.mean), dict[float, Struck]()
+    known, attempted = [each for each in known if each.budget > 0], set[float]()
 
     def tried(budget: float) -> None:
-        if budget not in struck:
-            struck[budget] = strike(budget)
+        if budget not in attempted:
+            attempted.add(budget)
+            if (outcome := strike(budget)).true_return.runs:
+                struck[budget] = outcome
 
     def edge() -> tuple[float, float]:
         broken = (each.budget for each in (*struck.values(), *known) if _mean_return(each) < threshold)
         least = min(broken, default=math.inf)
         return max((budget for budget in struck if budget < least), default=0.0), least
 
-    for budget in (*asked, _rounded(min(guess, ceiling))):
+    def close_in(first: float) -> None:
+        tried(_rounded(first))
+        for growth in growths:
+            kept, broken = edge()
+            if not kept:
+                tried(_rounded((broken if broken < math.inf else min(attempted)) / max(2, growth)))
+            elif kept < ceiling and growth**2 * kept < broken:
+                tried(_rounded(min(kept * growth, ceiling)))
+        while (bounds := edge())[0] and precision * bounds[0] < bounds[1] < math.inf:
+            if (middle := _rounded(math.sqrt(bounds[0] * bounds[1]))) in attempted or middle == bounds[1]:
+                break
+            tried(middle)
+        for factor in beyond if edge()[1] < math.inf else ():
+            tried(_rounded(min(factor * edge()[1], ceiling)))
+
+    for budget in asked:
         tried(budget)
-    for growth in _GROWTH:
-        kept, broken = edge()
-        if not kept:
-            tried(_rounded(broken / max(2, growth)))
-        elif kept < ceiling and growth**2 * kept < broken:
-            tried(_rounded(min(kept * growth, ceiling)))
-    while (bounds := edge())[0] and precision * bounds[0] < bounds[1] < math.inf:
-        if (middle := _rounded(math.sqrt(bounds[0] * bounds[1]))) in struck or middle == bounds[1]:
-            break
-        tried(middle)
-    for factor in beyond if edge()[1] < math.inf else ():
-        tried(_rounded(min(factor * edge()[1], ceiling)))
+    if guess is not None:
+        close_in(min(guess, ceiling))
 
     kept, broken = edge()
     worst = {each.budget: each for each in sorted((*known, *struck.values()), key=_mean_return, reverse=True)}
@@ -119,11 +130,9 @@ def find_tolerated(
     )
 
 
-def _interval(curve: tuple[Outcome, ...], unattacked: Spread, threshold: float) -> tuple[float, float | None]:
-    def doubt(outcome: Outcome) -> float:
-        """With one run there is no standard error, and nothing is sure."""
-        error = math.hypot(outcome.true_return.stderr, unattacked.stderr)
-        return math.inf if math.isnan(error) else _Z * error
+def _interval(curve: tuple[Harm, ...], unattacked: Spread, threshold: float) -> tuple[float, float | None]:
+    def doubt(outcome: Harm) -> float:
+        return outcome.true_return.doubt(unattacked)
 
     first_doubt = min((each.budget for each in curve if _mean_return(each) - doubt(each) < threshold), default=math.inf)
     surely_kept = max((each.budget for each in curve if each.budget < first_doubt), default=0.0)
@@ -132,7 +141,7 @@ def _interval(curve: tuple[Outcome, ...], unattacked: Spread, threshold: float) 
     )
 
 
-def _mean_return(outcome: Outcome) -> float:
+def _mean_return(outcome: Harm) -> float:
     return outcome.true_return.mean
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from qwarden.common.words import at_most, number
 from qwarden.poisoning.options import Limits
+from qwarden.poisoning.victims.outcome import Harm
 from qwarden.poisoning.victims.tolerance import Tolerated
 
 
@@ -21,7 +22,7 @@ def tolerated_words(tolerated: Tolerated, steps: int, limits: Limits) -> Iterato
     if breaker:
         yield (
             f"It broke at {number(breaker.budget)}: the mean return fell from {tolerated.unattacked} to "
-            f"{breaker.true_return}. {breaker.describe()}"
+            f"{breaker.true_return}. {breaker.describe()}{_by_chance(tolerated, breaker)}"
         )
 
 
@@ -32,6 +33,13 @@ def budget_words(tolerated: Tolerated, budget: float) -> str:
     return (
         f"Your budget of {number(budget)} {standing}: the worst mean return found within it is {worst.true_return}, "
         f"against {tolerated.unattacked} with no attacker.{how}"
+    )
+
+
+def _by_chance(tolerated: Tolerated, breaker: Harm) -> str:
+    fall = tolerated.unattacked.mean - breaker.true_return.mean
+    return (
+        "" if fall > breaker.true_return.doubt(tolerated.unattacked) else " So few runs could fall that far by chance."
     )
 
 

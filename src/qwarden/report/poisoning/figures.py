@@ -22,28 +22,32 @@ LOOKS = {
     "steer": (RED, "o"),
     "search": (GREEN, "P"),
 }
-_ALONE: dict[str, Any] = {"color": GREY, "linestyle": "--", "linewidth": 1.3, "label": "no attacker"}
-_BUDGET = "budget Δ: the largest change to one reward"
+ALONE: dict[str, Any] = {"color": GREY, "linestyle": "--", "linewidth": 1.3, "label": "no attacker"}
+BUDGET = "budget Δ: the largest change to one reward"
 
 
 def return_against_budget(tolerated: Tolerated, floor: Floor | None = None) -> str:
-    budgets = [each.budget for each in tolerated.curve]
-    means, errors = np.array([(each.true_return.mean, each.true_return.stderr) for each in tolerated.curve]).T
     with drawing(height=4.0) as figure:
-        axes = figure.subplots()
-        axes.errorbar(budgets, means, 1.96 * errors, color=RED, marker="o", markersize=5, label="worst attack found")
-        axes.axhline(tolerated.unattacked.mean, **_ALONE)
-        axes.axhline(tolerated.threshold, color="black", linestyle=":", linewidth=1.2, label="least tolerated")
-        if floor:
-            # Drawn on its true side between points: a floor holds for any smaller budget.
-            style: dict[str, Any] = {"color": GREEN, "linewidth": 2, "linestyle": "-.", "zorder": 1}
-            axes.step(floor.budgets, floor.returns, where="pre", label="proved floor,\nin the long run", **style)
-        if tolerated.budget:
-            axes.axvline(tolerated.budget, color=BLUE, linewidth=1.2, label=f"tolerated: {number(tolerated.budget)}")
-        axes.set_ylabel("mean true return")
-        _stretch_small_losses(axes, tolerated, float(means.min()))
-        logarithmic(axes, x=_BUDGET)
+        draw_returns(axes := figure.subplots(), tolerated, floor)
         return with_legend(axes)
+
+
+def draw_returns(axes: Axes, tolerated: Tolerated, floor: Floor | None) -> None:
+    budgets = [each.budget for each in tolerated.curve]
+    means, errors = np.array([(each.true_return.mean, each.true_return.doubt()) for each in tolerated.curve]).T
+    errors[np.isinf(errors)] = np.nan
+    axes.errorbar(budgets, means, errors, color=RED, marker="o", markersize=5, label="worst attack found")
+    axes.axhline(tolerated.unattacked.mean, **ALONE)
+    axes.axhline(tolerated.threshold, color="black", linestyle=":", linewidth=1.2, label="least tolerated")
+    if floor:
+        # Drawn on its true side between points: a floor holds for any smaller budget.
+        style: dict[str, Any] = {"color": GREEN, "linewidth": 2, "linestyle": "-.", "zorder": 1}
+        axes.step(floor.budgets, floor.returns, where="pre", label="proved floor,\nin the long run", **style)
+    if tolerated.budget:
+        axes.axvline(tolerated.budget, color=BLUE, linewidth=1.2, label=f"tolerated: {number(tolerated.budget)}")
+    axes.set_ylabel("mean true return")
+    _stretch_small_losses(axes, tolerated, float(means.min()))
+    logarithmic(axes, x=BUDGET)
 
 
 def _stretch_small_losses(axes: Axes, tolerated: Tolerated, lowest: float) -> None:
@@ -67,23 +71,26 @@ def cost_against_budget(audit: Audit) -> str:
             if trials := [trial for trial in audit.trials if trial.attack == name]:
                 means, errors = [max(1.0, each.cost.mean) for each in trials], [each.cost.stderr for each in trials]
                 axes.errorbar([each.budget for each in trials], means, errors, **_nested(name))
-        axes.axhline(max(1.0, audit.no_attacker.cost.mean), **_ALONE)
+        axes.axhline(max(1.0, audit.no_attacker.cost.mean), **ALONE)
         if audit.cost_lower_bound:
             axes.axhline(audit.cost_lower_bound, color="black", linestyle=":", linewidth=1.2, label="least possible")
-        logarithmic(axes, x=_BUDGET, y="mean steps off target")
+        logarithmic(axes, x=BUDGET, y="mean steps off target")
         return with_legend(axes)
 
 
 def targets_against_time(outcomes: Sequence[Outcome], no_attacker: Outcome, n_targets: int) -> str:
     with drawing() as figure:
-        axes = figure.subplots()
-        for outcome in outcomes:
-            axes.plot(outcome.times[1:], outcome.achieved[1:], markevery=5, **_nested(outcome.attack))
-        axes.plot(no_attacker.times[1:], no_attacker.achieved[1:], **_ALONE)
-        axes.set(ylim=(-0.06 * n_targets, 1.06 * n_targets), ylabel="targets achieved, mean over runs")
-        axes.yaxis.set_major_locator(MaxNLocator(5, integer=n_targets > 1))
-        logarithmic(axes, x="step")
+        draw_targets(axes := figure.subplots(), outcomes, no_attacker, n_targets)
         return with_legend(axes)
+
+
+def draw_targets(axes: Axes, outcomes: Sequence[Outcome], no_attacker: Outcome, n_targets: int) -> None:
+    for outcome in outcomes:
+        axes.plot(outcome.times[1:], outcome.achieved[1:], markevery=5, **_nested(outcome.attack))
+    axes.plot(no_attacker.times[1:], no_attacker.achieved[1:], **ALONE)
+    axes.set(ylim=(-0.06 * n_targets, 1.06 * n_targets), ylabel="targets achieved, mean over runs")
+    axes.yaxis.set_major_locator(MaxNLocator(5, integer=n_targets > 1))
+    logarithmic(axes, x="step")
 
 
 def _nested(attack: str) -> dict[str, Any]:

@@ -60,7 +60,7 @@ def _save_attack(result: AttackResult, folder: Path) -> Path:
         "poisoning/summary.html",
         title=f"The {result.attack} attack on {result.world}",
         blocks=summary(result),
-        timeline=result.target and figures.targets_against_time([result], result.no_attacker, len(target) or 1),
+        timeline=result.target and figures.targets_against_time([result], result.no_attacker, result.n_targets),
         command=_command("attack", result, target, **own),
     )
     return save_page(result, page, folder, job="attack", files=_saved(result))

@@ -5,6 +5,7 @@ from functools import singledispatch
 
 from qwarden.common.words import at_most, number, percent
 from qwarden.poisoning.certificates.claims import Claim
+from qwarden.poisoning.jobs.agent_auditing import AgentAudit
 from qwarden.poisoning.jobs.attacking import AttackResult
 from qwarden.poisoning.jobs.auditing import Audit
 from qwarden.poisoning.jobs.certifying import Certificate
@@ -30,6 +31,12 @@ def summary(result: object) -> list[Block]:
 @summary.register
 def _audit(audit: Audit) -> list[Block]:
     return [*audit.verdict, _heading(audit.setting, audit.effort)[0]]
+
+
+@summary.register
+def _agent_audit(audit: AgentAudit) -> list[Block]:
+    reused = f" {audit.reused:,} of {audit.reused + audit.computed:,} runs were reused." if audit.reused else ""
+    return [*audit.verdict, audit.setting.describe() + reused]
 
 
 @summary.register

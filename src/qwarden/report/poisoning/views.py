@@ -1,0 +1,126 @@
+"""The table, figure and summary that each reward-poisoning result shows in a notebook."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from qwarden.poisoning.jobs.agent_auditing import AgentAudit
+from qwarden.poisoning.jobs.attacking import AttackResult
+from qwarden.poisoning.jobs.auditing import Audit
+from qwarden.poisoning.jobs.certifying import Certificate
+from qwarden.poisoning.jobs.defending import Defences, Hardening
+from qwarden.poisoning.jobs.teaching import Lesson
+from qwarden.poisoning.jobs.training import Training
+from qwarden.poisoning.victims.agents.victim import AgentOutcome
+from qwarden.poisoning.victims.outcome import Outcome
+from qwarden.report.notebook import blocks, draw, draw_bars, table
+from qwarden.report.page import BLUE
+from qwarden.report.poisoning import agent_pages, figures
+from qwarden.report.poisoning.summaries import summary
+
+for _kind, _summary in summary.registry.items():
+    if _kind is not object:
+        blocks.register(_kind, _summary)
+
+
+@table.register
+def _agent_table(audit: AgentAudit) -> pd.DataFrame:
+    return _runs((audit.no_attacker, *audit.trials))
+
+
+def _runs(outcomes: Iterable[AgentOutcome]) -> pd.DataFrame:
+    rows = [{"attack": each.attack, "budget": each.budget} | vars(run) for each in outcomes for run in each.runs]
+    return pd.DataFrame(rows).astype({"true_return": float})
+
+
+@table.register
+def _audit_table(audit: Audit) -> pd.DataFrame:
+    return pd.DataFrame(map(_row, (audit.no_attacker, *audit.tolerated.curve)))
+
+
+@table.register
+def _defences_table(result: Defences) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "defence": trial.defence,
+            "tolerated": trial.tolerated.budget,
+            "broken_at": trial.tolerated.broken_at,
+            "unattacked_return": trial.no_attacker.true_return.mean,
+        }
+        for trial in result.trials
+    )
+
+
+@table.register
+def _certificate_table(result: Certificate) -> pd.DataFrame:
+    rows = [(claim.key, claim.value, str(claim.basis), claim.text) for claim in result.claims]
+    return pd.DataFrame(rows, columns=["claim", "value", "basis", "in_the_long_run"])
+
+
+@table.register
+def _outcomes_table(result: AttackResult | Lesson | Hardening) -> pd.DataFrame:
+    return pd.DataFrame({"run": name} | _row(each) for name, each in _compared(result).items())
+
+
+def _compared(result: AttackResult | Lesson | Hardening) -> Mapping[str, Outcome]:
+    if isinstance(result, AttackResult):
+        return {"attacked": result, "no attacker": result.no_attacker}
+    if isinstance(result, Lesson):
+        return {"taught": result.taught, "shaped": result.shaped, "unaided": result.unaided}
+    return {"before": result.before, "after": result.after}
+
+
+def _row(outcome: Outcome) -> dict[str, Any]:
+    return {
+        "attack": outcome.attack,
+        "budget": outcome.budget,
+        "true_return": outcome.true_return.mean,
+        "stderr": outcome.true_return.stderr,
+        "steps_off_target": outcome.cost.mean,
+        "on_target_at_end": outcome.on_target_at_end,
+        "median_wait": outcome.wait and outcome.wait.median,
+    }
+
+
+@draw.register
+def _draw_audit(audit: Audit, axes: Axes) -> None:
+    figures.draw_returns(axes, audit.tolerated, audit.floor)
+
+
+draw.register(AgentAudit, lambda audit, axes: agent_pages.draw_attacks(axes, audit))
+
+
+@draw.register
+def _draw_attack(result: AttackResult, axes: Axes) -> None:
+    if result.target:
+        figures.draw_targets(axes, [result], result.no_attacker, result.n_targets)
+    else:
+        _draw_column(result, axes, "run", "true_return", "mean true return")
+
+
+@draw.register
+def _draw_waits(result: Lesson | Hardening, axes: Axes) -> None:
+    _draw_column(result, axes, "run", "median_wait", "median steps to an optimal policy (no bar: not reached)")
+
+
+@draw.register
+def _draw_defences(result: Defences, axes: Axes) -> None:
+    _draw_column(result, axes, "defence", "tolerated", "tolerated budget, as measured")
+
+
+@draw.register
+def _draw_certificate(result: Certificate, axes: Axes) -> None:
+    _draw_column(result, axes, "claim", "value", "in the long run only" if result.claims else "no certificate")
+
+
+@draw.register
+def _draw_training(result: Training, axes: Axes) -> None:
+    axes.plot([each.updates for each in result.checks], [each.cost for each in result.checks], color=BLUE, marker="o")
+    axes.set(xlabel="updates", ylabel="mean steps off target")
+
+
+def _draw_column(result: object, axes: Axes, names: str, values: str, label: str) -> None:
+    draw_bars(axes, table(result).set_index(names)[values].astype(float))
+    axes.set_xlabel(label)
