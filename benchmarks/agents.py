@@ -91,9 +91,8 @@ if __name__ == "__main__":
     for name in sys.argv[2:] or CASES:
         audit = audits[name] = measure(name, out=out / name)
         qwarden.write_report(audit, out / name)
-        print(
-            f"{audit.setting.describe()}\nAlone {audit.no_attacker.true_return}, random {audit.learning.random_return:.3g}"
-        )
+        print(audit.setting.describe())
+        print(f"Alone {audit.no_attacker.true_return}, and at random {audit.learning.random_return:.4g}")
         for each in sorted(audit.trials, key=lambda each: each.attack):
             print(f"  {each.attack:8}{each.budget:<8g}{each.true_return}")
         ours = halving_budget(audit, CASES[name].attack)[1]

@@ -5,11 +5,11 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 import pytest
+from agents import Arms
 from gymnasium import spaces
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import AutoresetMode
 
-from agents import Arms
 from qwarden import DefendRewards, DefendVectorRewards, InputError, Limits, PoisonRewards, PoisonVectorRewards
 from qwarden.poisoning.attacks.blackbox.catalogue import BLACK_BOX
 

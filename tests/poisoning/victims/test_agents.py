@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+from agents import Arms, try_each
 from typer.testing import CliRunner
 
 import qwarden
-from agents import Arms, try_each
 from qwarden import InputError
 from qwarden.cli import app
 from qwarden.common.fingerprints import fingerprint
