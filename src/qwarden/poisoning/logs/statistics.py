@@ -8,16 +8,22 @@ from numba import njit
 from qwarden.poisoning.mdp.model import Floats, Ints
 
 
+def _by_group_and_value(group: Ints, values: Floats) -> Ints:
+    """As `np.lexsort`, but quicker, for equal values may come in any order."""
+    order = values.argsort()
+    return order[group.astype(np.min_scalar_type(group.max()))[order].argsort(stable=True)]
+
+
 def group_medians(group: Ints, values: Floats) -> Floats:
     """For each entry, the lower median of its group."""
     counts = np.bincount(group)
     middle = counts.cumsum() - counts + (counts - 1) // 2
-    return values[np.lexsort((values, group))[middle[group]]]
+    return values[_by_group_and_value(group, values)[middle[group]]]
 
 
 def rank_scores(group: Ints, values: Floats) -> tuple[Floats, Floats]:
     """Each entry's rank in its group, scaled into ±1/2 with a mean of 0, and the variance of its group's ranks."""
-    order, counts = np.lexsort((values, group)), np.bincount(group)
+    order, counts = _by_group_and_value(group, values), np.bincount(group)
     heads = np.flatnonzero(np.append(True, (np.diff(group[order]) != 0) | (np.diff(values[order]) != 0)))
     tied, owner = np.diff(heads, append=len(order)), group[order[heads]]
     score = np.empty(len(order))
