@@ -28,7 +28,7 @@ from scipy.sparse.csgraph import dijkstra
 from qwarden import water
 from qwarden.report.water.plan import write_plan
 from qwarden.water.model.breaks import windows
-from qwarden.water.routing.costs import entry_costs
+from qwarden.water.routing.costs import forecast_costs
 from qwarden.water.routing.history import replay
 from qwarden.water.routing.router import Router
 
@@ -96,11 +96,12 @@ def compare_routes(case: Case) -> None:
 
     def ours() -> float:
         router = Router(graph, [source], destination)
-        history = replay(router, city.breaks, spans, repeat(np.zeros(graph.nodes, dtype=np.int8)), settings)
+        costs = forecast_costs(city.breaks, spans, city.layout, settings)
+        history = replay(router, city.breaks, spans, repeat(np.zeros(graph.nodes, dtype=np.int8)), costs)
         return router.route(history.cost[graph.head], history.verdicts).cost
 
     def peer() -> float:
-        for cost in entry_costs(city.breaks, spans, graph.nodes, settings):
+        for cost in forecast_costs(city.breaks, spans, city.layout, settings):
             distance = dijkstra(csr_array((cost[graph.head], graph.head, graph.first)), indices=source)
         return distance[destination]
 

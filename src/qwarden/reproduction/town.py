@@ -17,6 +17,7 @@ from qwarden.water.model.city import City, day_of
 from qwarden.water.model.marks import Operator, random_operator
 from qwarden.water.model.settings import DEFAULTS
 from qwarden.water.routing.advice import advise, find_ends
+from qwarden.water.routing.costs import forecast_costs
 from qwarden.water.routing.history import History, compare_operators, replay
 from qwarden.water.routing.router import Router
 
@@ -45,7 +46,8 @@ class _Town:
         router = Router(self.graph, sources, destination, operator=operator or Operator.SHAPING)
         unmarked = repeat(np.zeros(self.graph.nodes, np.int8))
         verdicts = random_operator(self.graph.nodes, [*sources, destination], operator, _SEED) if operator else unmarked
-        return router, replay(router, self.city.breaks, spans, verdicts, DEFAULTS)
+        costs = forecast_costs(self.city.breaks, spans, self.city.layout, DEFAULTS)
+        return router, replay(router, self.city.breaks, spans, verdicts, costs)
 
     def as_of_window(self, window: int, operator: Operator) -> Plan:
         """By the paper's rule: a zone leaks if it has a break in the latest window."""
@@ -66,7 +68,7 @@ def town(lab: Lab) -> Section:
     breaks = place.city.breaks
     study = TownExperiment(
         history=place.replay(place.sliding, Operator.SHAPING)[1],
-        comparison=compare_operators(place.graph, *place.ends, breaks, place.sliding, DEFAULTS, _SEED),
+        comparison=compare_operators(place.city, *place.ends, place.sliding, DEFAULTS, _SEED),
         maps={window: place.as_of_window(window, operator) for window, operator in _MAPPED},
     )
     settling = {
@@ -90,10 +92,11 @@ def town(lab: Lab) -> Section:
             f"{len(breaks):,} leaks, so these verdicts are of the method and not of that data.",
             f"The paper maps windows 236 and 512, yet its leaks fill only {len(breaks) // DEFAULTS.window} disjoint "
             "windows. The windows here slide by one record.",
-            "The paper's equations are lost from our copy. The update is that of PQ-routing, and the costs, with a "
-            f"history decay of {DEFAULTS.history_decay} and a base of {DEFAULTS.base_cost}, are our reading.",
-            "After each window's 100 epochs, Q is swept until it is exact. A closure for a mere leak is held back if "
-            "it would cut off a healthy zone.",
+            "The paper's equations are lost from our copy. The update is that of PQ-routing, and the costs are "
+            f"ours: a base of {DEFAULTS.base_cost}, the forecast as of the last full {DEFAULTS.window} records, and "
+            "the leaks since.",
+            "One move in ten is random, and after each window's 100 epochs, Q is swept until it is exact. A closure "
+            "for a mere leak is held back if it would cut off a healthy zone.",
         ),
         town=study,
     )
@@ -130,7 +133,8 @@ def _finds_route(backtest: water.Backtest) -> PaperClaim:
         "Algorithm 1",
         "100 epochs a window find the cheapest route",
         "the optimal path",
-        f"without our sweep, {percent(own.shortest)} of routes are cheapest and {percent(own.looped)} loop",
+        f"with our random moves and without our sweep, "
+        f"{percent(own.shortest)} of routes are cheapest and {percent(own.looped)} loop",
         Agreement.of(own.shortest > 0.9),
         "Over 90% of routes, between random pairs of zones, over the disjoint windows.",
     )

@@ -10,6 +10,7 @@ from .jobs.isolating import Shutdown as Shutdown
 from .jobs.isolating import isolate as isolate
 from .jobs.network_example import NetworkExample as NetworkExample
 from .jobs.network_example import write_network_example as write_network_example
+from .jobs.planning import ForecastAlone as ForecastAlone
 from .jobs.planning import Plan as Plan
 from .jobs.planning import plan as plan
 from .jobs.renewing import Renewal as Renewal

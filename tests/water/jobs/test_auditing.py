@@ -1,22 +1,58 @@
 import json
+from itertools import combinations, combinations_with_replacement
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 from qwarden import water
 from qwarden.cli import app
 from qwarden.errors import InputError
+from qwarden.water.model.breaks import Breaks, in_order
+from qwarden.water.routing.costs import latest_costs
 
 ONE_LEAK_IN_E = "date,zone\n2020-01-01,E\n"
 
 
-def simple_paths(graph, path, destination, closed):
-    if path[-1] == destination:
-        yield tuple(path)
-        return
-    for head in graph.head[graph.tail == path[-1]].tolist():
-        if head not in path and not closed[head]:
-            yield from simple_paths(graph, [*path, head], destination, closed)
+def fewest_by_brute_force(city, settings, most):
+    """Reports that divert A → F in the real pipeline, which settles and refits as it will. Above `most` if none do."""
+    breaks, names = city.breaks, city.layout.names
+    pays = np.array([[name in path for name in names] for path in ("BCF", "BEF", "DEF")])
+    route = (pays @ latest_costs(breaks, city.layout, settings)).argmin()
+    latest = range((len(breaks) - 1) // settings.window * settings.window, len(breaks))
+    for size in range(1, most + 1):
+        for lost in (list(each) for count in range(size + 1) for each in combinations(latest, count)):
+            for places in combinations_with_replacement(range(len(names)), size - len(lost)):
+                forged = Breaks.reported(np.full(len(places), breaks.time[-1] + 1), np.array(places))
+                log = in_order(breaks[np.delete(np.arange(len(breaks)), lost)] + forged, names)
+                if (pays @ latest_costs(log, city.layout, settings)).argmin() != route:
+                    return size
+    return most + 1
+
+
+def test_no_attack_on_the_real_pipeline_beats_a_bound(city_of):
+    settings, bounds = water.Settings(window=6), set()
+    for seed in range(18):
+        random = np.random.default_rng(seed)
+        zones = random.choice(list("BCDE"), 18 + seed % 6, p=[0.05, 0.35, 0.5, 0.1])
+        # Many share a day and a zone, so that twins lie across the last settled record.
+        rows = (f"2020-01-{1 + row // 5:02},{zone},{random.choice(['', '', 2, 9])}\n" for row, zone in enumerate(zones))
+        city = city_of("date,zone,repair hours\n" + "".join(rows))
+        audit = water.audit(city, sources=["A"], destination="F", settings=settings)
+        bound, attack = audit.divert.certain_below_reports, audit.divert.attack
+        assert bound <= audit.refit_reports
+        claimed = min(attack.reports if attack.proved_least else bound, 3)
+        assert fewest_by_brute_force(city, settings, claimed - 1) == claimed
+        assert attack.replay.succeeds or not attack.proved_least
+        bounds.add(bound)
+    assert {1, 2, 3} <= bounds
+
+
+def test_a_bound_stops_where_the_window_fills(city_of):
+    log = "date,zone\n" + "".join(f"2020-01-{day:02},E\n" for day in range(1, 29))
+    audit = water.audit(city_of(log), sources=["A"], destination="C")
+    assert (audit.window_room, audit.refit_reports, audit.divert.certain_below_reports) == (1, 2, 2)
+    assert audit.divert.certain_below_cost == pytest.approx(28.2) and not audit.divert.attack.proved_least
 
 
 def test_an_audit_worked_on_paper(city_of):
@@ -43,7 +79,7 @@ def test_a_dangerous_mark_puts_a_zone_out_of_reach(city_of):
 def test_the_replay_says_when_the_windows_shift(city_of):
     settings = water.Settings(window=1, history_decay=0.1)
     attack = water.audit(city_of(ONE_LEAK_IN_E), sources=["A"], destination="C", settings=settings).divert.attack
-    assert "spill into 2 more windows" in attack.replay.differs[0]
+    assert "fill 2 windows" in attack.replay.differs[0]
 
 
 def test_the_attack_works_when_it_is_written_into_the_log(town, write):

@@ -28,7 +28,7 @@ def test_baselines_and_routes_worked_on_paper(city_of):
     assert result.models["counts"].bits == pytest.approx((np.log2(6 * 2.5 / 5) + np.log2(6 * 0.5 / 5)) / 2)
     assert result.models["counts"].capture == 0.5
     assert {name: (route.leaks_met, route.zones) for name, route in result.routes.items()} == {
-        "default": (2, 3),  # after two breaks, B has the share of the three zones around it
+        "default": (1, 5),  # B has just had two breaks, which count in full
         "fewest_hops": (2, 3),
         "counts": (1, 5),
         "past_burden": (1, 5),

@@ -28,7 +28,8 @@ def test_public_networks_load_and_plan(name, tmp_path):
 
 def test_the_forecast_allows_for_length(small):
     expected = {row.zone: row.expected for row in water.plan(small(), destination="C").forecast}
-    assert expected["link:dc"] / expected["link:ad"] == pytest.approx(4, rel=0.15)
+    # Four times as long, less a little for having more length that has not broken.
+    assert 2.8 < expected["link:dc"] / expected["link:ad"] < 4
 
 
 def test_every_command_takes_a_network(tmp_path):

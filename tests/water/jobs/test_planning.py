@@ -1,10 +1,11 @@
+import json
 from dataclasses import replace
 
 import geopandas
 import pandas as pd
 import pytest
 
-from qwarden import water
+from qwarden import water, write_report
 from qwarden.common.results import to_json
 from qwarden.report.water.plan import write_plan
 
@@ -29,6 +30,21 @@ def test_marks_move_the_route_or_block_it(city_of, operator):
     assert (blocked.route, blocked.blocked_by, blocked.cut_off) == (None, ("B", "E"), ("C", "F"))
     assert plan("F", sources=("A", "F")).route[0] == "A"
     assert "destination" in plan("C").no_route
+
+
+def test_without_a_destination_it_is_the_forecast_alone(city_of, tmp_path):
+    alone, whole = (water.plan(city_of(LOG), sources=["A"], destination=end, dangerous=["B"]) for end in (None, "C"))
+    assert json.loads(to_json(alone)).keys() == json.loads(to_json(whole)).keys()
+    assert (alone.forecast, alone.dangerous, alone.route, alone.isolate) == (whole.forecast, ("B",), None, None)
+    assert "forecast alone" in alone.warnings[0] and "dangerous: B" in alone.warnings[1]
+    assert write_report(alone, tmp_path / "out").read_text("utf-8").count("<img") == 1
+    assert not (tmp_path / "out" / "isolate.csv").exists()
+
+
+def test_the_learner_is_credited_only_with_what_it_learned(town, town_city):
+    ends = {"sources": [town.source], "destination": town.destination}
+    trained, idle = (water.plan(town_city, **ends, settings=water.Settings(epochs=epochs)) for epochs in (100, 0))
+    assert (trained.learner_found_route, idle.learner_found_route, trained.route) == (True, False, idle.route)
 
 
 def test_a_short_log_gets_a_plan_and_a_warning(city_of):

@@ -17,9 +17,10 @@ def audit_words(audit: RouteAudit) -> str:
     if audit.through:
         lines += ["", f"To send it through {audit.through_zone}", *_exposure(audit.through)]
     assumption = (
-        f"The bounds hold while the latest window keeps its boundaries. It holds {audit.window_reports}, with room "
-        f"for {audit.window_room} more reports.\n"
-        "Past that a new window opens and the history fades, which can itself move a route."
+        "The bounds cover forged reports that follow the real ones, and the loss of any in the latest window.\n"
+        f"As few as {audit.refit_reports} can have the forecast refitted, which moves every cost. From there on "
+        "nothing is proved, and attacks are only tried.\n"
+        "Backdating a report, or removing an older one, also refits it. No bound covers that, and one may be enough."
     )
     return "\n".join([*lines, "", assumption])
 
@@ -68,8 +69,9 @@ def _attack(attack: ReportAttack | None) -> Iterator[str]:
     if attack.suppressed:
         yield f"{indent}Suppress {some((f'row {report.row} ({report.zone})' for report in attack.suppressed), 8)}."
     yield f"{indent}{route_words(attack.route)}"
-    retry = f" With {replay.reports_that_succeed:,} reports it succeeds." if replay.reports_that_succeed else ""
-    yield f"  Replay   In the real pipeline it {'succeeds.' if replay.succeeds else f'fails.{retry}'}"
+    yield f"  Replay   In the real pipeline it {'succeeds' if replay.succeeds else 'fails'}."
+    if replay.reports_that_succeed not in (None, attack.reports):
+        yield f"{indent}With {replay.reports_that_succeed:,} reports it succeeds."
     yield from (f"{indent}{note}" for note in replay.differs)
     if replay.new_isolations:
         yield f"{indent}The plan would also isolate {some(replay.new_isolations)}."

@@ -35,15 +35,16 @@ def backtest(
     """Score the forecast and the route on the log's own past."""
     with running() as progress:
         from qwarden import water
+        from qwarden.common.outputs import spare_inputs, write_text
         from qwarden.report.water.backtest import backtest_csv
-        from qwarden.report.water.files import write_all
 
         if mains.given and forecasts:
             raise InputError(
                 "`forecasts` is by window, and mains are scored by year. For a past forecast, renew with `as_of`."
             )
         progress("Reading", 0.0)
-        settings, city = inputs.settings(), mains.read_city(inputs) if mains.given else inputs.read_city()
+        settings, city = inputs.settings(), inputs.read_city(mains=mains)
+        spare_inputs([forecasts] if forecasts else [], city.files)
         result = water.backtest(
             city,
             sources=source or (),
@@ -56,7 +57,7 @@ def backtest(
             progress=progress,
         )
         if forecasts:
-            write_all({forecasts: backtest_csv(result)}, city.files)
+            write_text(forecasts, backtest_csv(result))
     show(result, _words(result), as_json=as_json)
 
 

@@ -2,14 +2,9 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from qwarden.cli.water.option_types import option
-from qwarden.cli.water.options import Inputs
-from qwarden.errors import InputError
-
-if TYPE_CHECKING:
-    from qwarden.water.model.city import City
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,24 +28,3 @@ class MainsInputs:
     @property
     def given(self) -> bool:
         return any(vars(self).values())
-
-    def read_city(self, inputs: Inputs) -> "City":
-        from qwarden.water.readers.columns import Columns
-        from qwarden.water.readers.mains import read_mains
-
-        if inputs.zones or inputs.links:
-            raise InputError("The mains take the place of `zones` and `links`. Give one or the other.")
-        named = {key.removesuffix("_column"): name for key, name in vars(inputs).items() if key.endswith("_column")}
-        return read_mains(
-            inputs.log,
-            network=inputs.network,
-            valves=inputs.valves,
-            network_options=inputs.network_options(),
-            columns=Columns(**named),
-            crs=inputs.crs,
-            log_layer=inputs.log_layer,
-            day_first=inputs.day_first,
-            encoding=inputs.encoding,
-            as_of=inputs.as_of.date() if inputs.as_of else None,
-            **vars(self),
-        )

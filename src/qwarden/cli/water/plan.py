@@ -7,8 +7,9 @@ import typer
 
 from qwarden.cli.groups import with_groups
 from qwarden.cli.terminal import JsonFlag, running, show
+from qwarden.cli.water.mains_options import MainsInputs
 from qwarden.cli.water.network_options import HydraulicsFlag
-from qwarden.cli.water.option_types import Seed
+from qwarden.cli.water.option_types import Seed, option
 from qwarden.cli.water.options import Inputs, Request
 from qwarden.common.outputs import check_folder
 
@@ -17,7 +18,11 @@ from qwarden.common.outputs import check_folder
 def plan(
     inputs: Inputs,
     request: Request,
+    mains: MainsInputs,
     *,
+    destination: Annotated[
+        str | None, option("The zone or node that must stay supplied. [default: the forecast alone]", "PLACE")
+    ] = None,
     hydraulics: HydraulicsFlag = True,
     random_operator: Annotated[bool, typer.Option("--random-operator", help="Add the paper's random marks.")] = False,
     seed: Seed = 0,
@@ -32,7 +37,8 @@ def plan(
         check_folder(out, job="water plan", names=("report.html", "plan.json", "forecast.csv", "route.csv"))
         progress("Reading", 0.0)
         result = water.plan(
-            **request.arguments(inputs),
+            **request.arguments(inputs, mains),
+            destination=destination,
             hydraulics=hydraulics,
             simulate_operator=random_operator,
             seed=seed,

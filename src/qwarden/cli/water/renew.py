@@ -9,7 +9,7 @@ from qwarden.cli.groups import with_groups
 from qwarden.cli.terminal import JsonFlag, running, show
 from qwarden.cli.water.mains_options import MainsInputs
 from qwarden.cli.water.option_types import option
-from qwarden.cli.water.options import Inputs
+from qwarden.cli.water.options import PipeInputs
 from qwarden.errors import InputError
 
 app = typer.Typer()
@@ -19,7 +19,7 @@ app = typer.Typer()
 @with_groups
 def renew(
     mains: MainsInputs,
-    inputs: Inputs,
+    inputs: PipeInputs,
     *,
     km: Annotated[float | None, option("The length to renew. [default: 1% of the mains]", "KM")] = None,
     budget: Annotated[float | None, option("The money to spend, in place of a length.", "MONEY")] = None,
@@ -40,7 +40,7 @@ def renew(
         check_folder(out, job="water renew")
         costs = _unit_costs(unit_cost) if unit_cost else None
         progress("Reading", 0.0)
-        city = mains.read_city(inputs)
+        city = inputs.read_mains(mains)
         result = water.renew(
             city, km=km, budget=budget, unit_cost=costs, years=years, shortest_job=shortest_job, progress=progress
         )

@@ -1,27 +1,18 @@
 """A plan as CSV for Excel, and as GeoJSON for QGIS."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import zip_longest
-from pathlib import Path
 from typing import Any
 
 import shapely
 
-from qwarden.common.outputs import spare_inputs, write_text
 from qwarden.common.spreadsheet import csv_text
-from qwarden.water.jobs.planning import Plan
+from qwarden.water.jobs.planning import ForecastAlone, Plan
 from qwarden.water.model.pipes import LINK
 
 
-def write_all(texts: dict[Path, str], inputs: Sequence[Path]) -> None:
-    """Write the files, unless one of them would take the place of an input."""
-    spare_inputs(texts, inputs)
-    for path, text in texts.items():
-        write_text(path, text)
-
-
-def forecast_csv(plan: Plan) -> str:
+def forecast_csv(plan: Plan | ForecastAlone) -> str:
     rows = _site_rows(plan)
     return csv_text(list(rows[0]), (row.values() for row in rows))
 
@@ -33,12 +24,12 @@ def route_csv(plan: Plan) -> str:
     return csv_text(("step", "node", "next_link"), ((number, *step) for number, step in enumerate(steps, start=1)))
 
 
-def dropped_csv(plan: Plan) -> str:
+def dropped_csv(plan: Plan | ForecastAlone) -> str:
     dropped = sorted((row, reason) for reason, rows in plan.records.dropped_rows.items() for row in rows)
     return csv_text(("row", "reason"), dropped)
 
 
-def sites_geojson(plan: Plan) -> str:
+def sites_geojson(plan: Plan | ForecastAlone) -> str:
     return _geojson((_shape(plan, row["zone"]), row) for row in _site_rows(plan))
 
 
@@ -56,23 +47,24 @@ def route_geojson(plan: Plan) -> str:
     )
 
 
-def _shape(plan: Plan, zone: str) -> shapely.Geometry:
+def _shape(plan: Plan | ForecastAlone, zone: str) -> shapely.Geometry:
     assert plan.city.layout.shapes is not None
     return plan.city.layout.shapes[plan.city.layout.names.find(zone)]
 
 
-def _site_rows(plan: Plan) -> list[dict[str, Any]]:
+def _site_rows(plan: Plan | ForecastAlone) -> list[dict[str, Any]]:
     marks = dict.fromkeys(plan.safe, "safe") | dict.fromkeys(plan.dangerous, "dangerous")
     steps = {zone: step for step, zone in enumerate(plan.route_links or plan.route or (), start=1)}
-    ranks = {step.zone: rank for rank, step in enumerate(plan.isolate, start=1)}
-    cut_off, on_pipes = set(plan.cut_off), plan.city.layout.has_lengths
+    ranks = {step.zone: rank for rank, step in enumerate(plan.isolate or (), start=1)}
+    layout, on_pipes = plan.city.layout, plan.city.layout.has_lengths
+    cut_off = {} if plan.cut_off is None else dict.fromkeys(layout.names, False) | dict.fromkeys(plan.cut_off, True)
     return [
         {
             "zone": row.zone,
-            "expected": round(row.expected, 4),
+            "expected": round(row.expected, 6 if on_pipes else 4),
             "low": row.low,
             "high": row.high,
-            "next_year": row.next_year and round(row.next_year.expected, 2),
+            "next_year": row.next_year and round(row.next_year.expected, 5 if on_pipes else 2),
             "next_year_low": row.next_year and row.next_year.low,
             "next_year_high": row.next_year and row.next_year.high,
             "breaks": row.breaks,
@@ -81,7 +73,7 @@ def _site_rows(plan: Plan) -> list[dict[str, Any]]:
             "mark": marks.get(row.zone),
             "route_step": steps.get(row.zone),
             "isolate_rank": ranks.get(row.zone),
-            **({"link": row.zone.removeprefix(LINK)} if on_pipes else {"cut_off": row.zone in cut_off}),
+            **({"link": row.zone.removeprefix(LINK)} if on_pipes else {"cut_off": cut_off.get(row.zone)}),
             "as_of": plan.as_of.isoformat(),
         }
         for row in plan.forecast

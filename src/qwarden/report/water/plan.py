@@ -5,6 +5,7 @@ from io import BytesIO
 from os import PathLike
 from pathlib import Path
 from threading import Lock
+from typing import Any, cast
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from qwarden.common.outputs import write_folder
@@ -16,7 +17,7 @@ from qwarden.report.water.checks import check_words
 from qwarden.report.water.closure_files import closure_files
 from qwarden.report.water.maps import NUMBERED, Atlas
 from qwarden.report.water.pipe_maps import PipeAtlas
-from qwarden.water.jobs.planning import Plan
+from qwarden.water.jobs.planning import ForecastAlone, Plan
 from qwarden.water.model.breaks import RECENT_DAYS
 from qwarden.water.model.names import some
 
@@ -24,13 +25,14 @@ _FORECAST_ROWS = 500
 _ONE_AT_A_TIME = Lock()  # Matplotlib's style is global, and a server has many threads
 
 
-def write_plan(plan: Plan, folder: str | PathLike[str], *, spare: Iterable[Path] = ()) -> Path:
+def write_plan(plan: Plan | ForecastAlone, folder: str | PathLike[str], *, spare: Iterable[Path] = ()) -> Path:
     """Write every file and return the page. Neither the city's own files nor those in `spare` are ever replaced."""
     write_folder(Path(folder), plan_files(plan), job="water plan", inputs=[*plan.city.files, *spare])
     return Path(folder) / "report.html"
 
 
 save_report.register(Plan, write_plan)
+save_report.register(ForecastAlone, write_plan)
 
 
 def plan_zip(plan: Plan) -> bytes:
@@ -43,38 +45,48 @@ def plan_zip(plan: Plan) -> bytes:
     return packed.getvalue()
 
 
-def plan_files(plan: Plan) -> dict[str, str]:
+def plan_files(plan: Plan | ForecastAlone) -> dict[str, str]:
     texts = {
         "report.html": plan_page(plan),
         "plan.json": to_json(plan),
         "forecast.csv": files.forecast_csv(plan),
-        "route.csv": files.route_csv(plan),
-        **closure_files(plan),
         "dropped.csv": files.dropped_csv(plan),
     }
-    if plan.city.layout.shapes is not None:
-        texts |= {"plan.geojson": files.sites_geojson(plan), "route.geojson": files.route_geojson(plan)}
+    mapped = plan.city.layout.shapes is not None
+    if mapped:
+        texts["plan.geojson"] = files.sites_geojson(plan)
+    if isinstance(plan, Plan):
+        texts |= {"route.csv": files.route_csv(plan), **closure_files(plan)}
+        if mapped:
+            texts["route.geojson"] = files.route_geojson(plan)
     return texts
 
 
-def plan_page(plan: Plan) -> str:
-    layout = plan.city.layout
-    atlas = None if layout.plane is None else PipeAtlas(plan) if layout.has_lengths else Atlas(plan)
+def plan_page(plan: Plan | ForecastAlone) -> str:
+    layout, drawn = plan.city.layout, cast(Plan, plan)  # the map of the forecast reads no advice
+    atlas = None if layout.plane is None else PipeAtlas(drawn) if layout.has_lengths else Atlas(drawn)
     return render(
         "water/plan.html",
         plan=plan,
         site=layout.site,
         layout=layout,
-        schematic=" (schematic)" if layout.is_schematic else "",
         most_rows=_FORECAST_ROWS,
-        check_words=check_words,
-        by_zone={row.zone: row for row in plan.forecast},
         forecast_map=atlas and atlas.forecast(),
-        advice_map=atlas and atlas.advice(),
-        zone_counts=plots.zone_counts(plan.history, "Places" if layout.has_links else f"{layout.site.title()}s"),
-        q_change=plots.q_change(plan.history),
-        operators_compared=plots.operators_compared(plan.comparison),
         numbered=NUMBERED,
-        recent_days=RECENT_DAYS,
         some=some,
+        **(_advice_parts(plan, atlas) if isinstance(plan, Plan) else {}),
     )
+
+
+def _advice_parts(plan: Plan, atlas: Atlas | PipeAtlas | None) -> dict[str, Any]:
+    layout = plan.city.layout
+    return {
+        "schematic": " (schematic)" if layout.is_schematic else "",
+        "check_words": check_words,
+        "by_zone": {row.zone: row for row in plan.forecast},
+        "advice_map": atlas and atlas.advice(),
+        "zone_counts": plots.zone_counts(plan.history, "Places" if layout.has_links else f"{layout.site.title()}s"),
+        "q_change": plots.q_change(plan.history),
+        "operators_compared": plots.operators_compared(plan.comparison),
+        "recent_days": RECENT_DAYS,
+    }

@@ -54,20 +54,20 @@ def yearly_counts(breaks: Breaks, places: int) -> np.ndarray:
     return np.bincount(cells, minlength=years * places).reshape(years, places)
 
 
-def next_year(history: np.ndarray, weight: np.ndarray | float = 1.0) -> tuple[Counts, Counts]:
+def next_year(history: np.ndarray) -> tuple[Counts, Counts]:
     """The next 12 months for each place, and for the city, from at least one year of `yearly_counts`."""
     totals = history.sum(axis=1, keepdims=True)
     city_means = min((_running_means(totals, decay) for decay in _YEARLY_DECAYS), key=lambda m: _loss(m, totals))
-    splits = (_running_means(history, decay, weight) for decay in _YEARLY_DECAYS)
+    splits = (_running_means(history, decay) for decay in _YEARLY_DECAYS)
     shares = min((m / m.sum(axis=1, keepdims=True) for m in splits), key=lambda share: _loss(share, history))
     return _with_interval(city_means * shares, history), _with_interval(city_means, totals)
 
 
-def _running_means(counts: np.ndarray, decay: float, weight: np.ndarray | float = 1.0) -> np.ndarray:
-    """Row y is the forecast for year y + 1, with half a break added per unit of weight so that none is zero."""
+def _running_means(counts: np.ndarray, decay: float) -> np.ndarray:
+    """Row y is the forecast for year y + 1, with half a break added so that none is zero."""
     age = np.subtract.outer(np.arange(len(counts)), np.arange(len(counts)))
     weights = np.tril(decay ** np.abs(age))
-    return (weights @ counts + 0.5 * weight) / weights.sum(axis=1, keepdims=True)
+    return (weights @ counts + 0.5) / weights.sum(axis=1, keepdims=True)
 
 
 def _loss(means: np.ndarray, counts: np.ndarray) -> float:

@@ -9,6 +9,7 @@ from qwarden.water.model.pipes import Build
 _MOST_MATERIALS = 30
 _KNOT_YEARS = 10
 _FIRM, _LOOSE = 0.5, 1.0  # prior standard deviations of a coefficient
+_LENGTH_POWER = 0.25  # the same for length, as breaks are nearly in proportion to it
 
 
 class Features:
@@ -46,6 +47,7 @@ class Features:
     def prior_precision(self) -> np.ndarray:
         """Each coefficient is drawn towards 0, and each decade towards the next, so thin classes say little."""
         precision = np.eye(self.columns["laid"].stop) / _LOOSE**2
+        precision[self.columns["length"], self.columns["length"]] = 1 / _LENGTH_POWER**2
         knots = slice(self.columns["laid"].start, -1)
         steps = np.diff(np.eye(len(self._knots)), axis=0)
         precision[knots, knots] = steps.T @ steps / _FIRM**2 + np.eye(len(self._knots)) / (3 * _LOOSE) ** 2

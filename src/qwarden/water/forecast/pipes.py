@@ -30,7 +30,7 @@ _COMMON = 0.1  # of the length of the commonest material
 class Outlook:
     """Breaks over one span of time."""
 
-    by_pipe: Counts
+    by_site: Counts
     total: Counts  # of one entry
 
 
@@ -50,6 +50,13 @@ class PipeRates:
 
     def over(self, years: float) -> Outlook:
         return self._outlook(years * self.yearly, self.spread * (_LASTING + (1 - _LASTING) / years))
+
+    def next_year(self, sites: int) -> Outlook:
+        """For all the layout's pipes, with nothing for those that are yet to be laid."""
+        year, counts = self.over(1), Counts(np.zeros(sites), *np.zeros((2, sites), dtype=int))
+        for name, column in vars(counts).items():
+            column[self.record.pipes] = getattr(year.by_site, name)
+        return replace(year, by_site=counts)
 
     def in_winter(self, first_month: int) -> Outlook:
         """Each material's share of its year's breaks is its own past share, drawn towards the city's."""

@@ -19,6 +19,7 @@ from qwarden.water.model.pipes import Build, Pipes, first_of_the_day, of_this_pi
 _YEAR = 365.25  # days
 _MOST_PERIODS = 60
 _LONG_SILENCE = 120  # days
+_LATE_START = 14  # days into its first year, for a log that still covers that year
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,6 +63,10 @@ class PipeRecord:
             end=last,
             years=years,
         )
+
+    @property
+    def covers_a_year(self) -> bool:
+        return self.years >= 1 - _LATE_START / _YEAR
 
     @property
     def breaks(self) -> np.ndarray:

@@ -10,14 +10,11 @@ old evidence fading, so a feature counts only as far as it has predicted in this
 forecaster sees a window only after it has predicted it, so no later record can reach a forecast.
 """
 
-from collections.abc import Iterator, Sequence
-
 import numpy as np
 from scipy.sparse import csr_array
 
-from qwarden.water.model.breaks import DAY, Breaks
+from qwarden.water.model.breaks import DAY
 from qwarden.water.model.graph import Graph
-from qwarden.water.model.layout import Layout
 
 # Memories are in breaks: the count of later ones that shrinks a break's weight to 1/e.
 _LONG_MEMORY = 15_000
@@ -34,13 +31,10 @@ _FLOOR = 0.002  # shared evenly, so that no zone is ever ruled out
 
 
 class Forecaster:
-    """`size` is each place's area or length, and `graph` says which places are near each other.
+    """`size` is each zone's area, and `graph` says which are near each other. Each starts with one break."""
 
-    Each place starts as if it had seen `prior` breaks.
-    """
-
-    def __init__(self, graph: Graph, size: np.ndarray, prior: np.ndarray | float = 1.0) -> None:
-        places, self._prior_breaks = graph.nodes, prior
+    def __init__(self, graph: Graph, size: np.ndarray) -> None:
+        places = graph.nodes
         self._near = csr_array((np.ones(len(graph.head)), graph.head, graph.first), shape=(places, places))
         self._log_size, self._log_size_around = np.log(size), np.log(size + self._near @ size)
         self._lately = np.zeros((len(_MEMORIES), places))
@@ -86,7 +80,7 @@ class Forecaster:
 
     def _describe(self) -> np.ndarray:
         """(features, places)"""
-        usual = self._by_season.sum(axis=0) + self._prior_breaks
+        usual = self._by_season.sum(axis=0) + 1
         usual /= usual.sum()
         # The next window's middle is expected half the last one's length from now.
         middle = 1.5 * self._last_days[-1] - 0.5 * self._last_days[0] if len(self._last_days) else 0.0
@@ -104,12 +98,3 @@ class Forecaster:
                 np.log((seen_near + 2 * _SHRINKAGE) / (total * usual_near + 2 * _SHRINKAGE)),
             ]
         )
-
-
-def walk_forward(breaks: Breaks, windows: Sequence[slice], layout: Layout) -> Iterator[np.ndarray]:
-    """The shares forecast before each window, and last those for the breaks to come."""
-    forecaster = Forecaster(layout.near, layout.size, layout.weight[: layout.sites])
-    for window in windows:
-        yield forecaster.shares()
-        forecaster.learn(breaks.time[window], breaks.place[window])
-    yield forecaster.shares()

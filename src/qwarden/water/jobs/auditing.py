@@ -1,7 +1,8 @@
 """The audit of the advice. Leak reports are this learner's rewards, and anyone can phone one in.
 
-The attacker forges or suppresses reports in the latest window, whose boundaries stay fixed. The
-bounds are proofs under that assumption. Each attack is then replayed without it.
+The attacker forges reports that are later than the real ones, and suppresses any of the latest window. Until a
+window fills, each moves one cost by its burden, and the bounds are proofs. They stop where the forecast could be
+refitted. Each attack is replayed through the real pipeline.
 """
 
 from collections.abc import Sequence
@@ -13,7 +14,6 @@ import numpy as np
 from qwarden.common.progress import Progress, silent
 from qwarden.errors import InputError
 from qwarden.water.jobs.header import ResultHeader, header
-from qwarden.water.model.breaks import windows
 from qwarden.water.model.city import City, day_of
 from qwarden.water.model.marks import Mark, Operator, Verdict, marked_costs
 from qwarden.water.model.settings import DEFAULTS, Settings
@@ -25,7 +25,7 @@ from qwarden.water.tampering.bounds import cost_bound, report_bound
 from qwarden.water.tampering.contest import Contest
 from qwarden.water.tampering.replay import AttackReplay, Pipeline
 from qwarden.water.tampering.search import ReportBound
-from qwarden.water.tampering.window import Window
+from qwarden.water.tampering.window import Window, fewest_to_refit
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Standing:
     """How one goal of the attacker's fares under one set of marks."""
 
     certain_below_reports: int | None  # None: no number of reports will do it
-    attack_reports: int | None  # None: no attack was found
+    attack_reports: int | None  # that succeed in the real pipeline. None: no attack was found
 
 
 @dataclass(frozen=True)
@@ -84,8 +84,9 @@ class RouteAudit(ResultHeader):
     route: tuple[str, ...]
     route_links: tuple[str, ...]
     route_cost: float
-    window_reports: int  # in the latest window
-    window_room: int  # for more, before the real pipeline opens another
+    window_reports: int  # the fresh ones, since the last full window
+    window_room: int  # for more, short of filling it
+    refit_reports: int  # the fewest that can have the forecast refitted. No bound in reports is higher
     tolerance: float | None  # every cost may move by less than this at once, and the route stands
     divert: RouteExposure
     through_zone: str | None
@@ -109,6 +110,7 @@ def audit(
     """`seconds` limits each search. One that runs out still gives true bounds, only further apart."""
     if not seconds > 0:
         raise InputError("The time for a search must be above 0 seconds.")
+    city = city.routable
     layout = city.layout
     router = Router(layout.graph, *find_ends(city, sources, destination), operator=Operator(operator))
     lure = None if through is None else layout.names.find(through)
@@ -126,7 +128,8 @@ def audit(
         route_links=advice.route_links,
         route_cost=advice.route_cost,
         window_reports=len(auditor.window.place),
-        window_room=settings.window - len(auditor.window.place),
+        window_room=settings.window - len(auditor.window.place) - 1,
+        refit_reports=auditor.refit_reports,
         tolerance=_finite(diversion.tolerance()),
         divert=auditor.exposure(diversion),
         through_zone=None if lure is None else layout.names[lure],
@@ -139,7 +142,9 @@ class _Auditor:
         self.pipeline, self.layout, self.seconds, self.progress = pipeline, pipeline.city.layout, seconds, progress
         breaks = pipeline.city.breaks
         self.cost = latest_costs(breaks, self.layout, pipeline.settings)
-        self.window = Window.of(breaks, windows(len(breaks), pipeline.settings.window)[-1])
+        size = pipeline.settings.window
+        self.window = Window.of(breaks, slice(len(breaks) // size * size, len(breaks)))
+        self.refit_reports = fewest_to_refit(breaks, self.layout.names, size)
 
     def contest(self, verdicts: np.ndarray, through: int | None) -> Contest:
         router, in_effect = self.pipeline.router, self.layout.in_effect(verdicts)
@@ -161,24 +166,25 @@ class _Auditor:
             certain_below_cost=_finite(cost.certain_below),
             enough_cost=None if cost.change is None else float(np.abs(cost.change).sum()),
             cost_changes={} if cost.change is None else {self.layout.names[p]: float(cost.change[p]) for p in moved},
-            certain_below_reports=_standing(reports).certain_below_reports,
+            certain_below_reports=_whole(reports.certain_below),
             attack=None if already else self._attack(contest, reports),
-            solver=SolverWord(_finite(cost.solver_below), _whole(reports.solver_below), reports.solver_below == np.inf),
+            solver=SolverWord(_finite(cost.solver_below), _whole(reports.solver_below), cost.solver_below == np.inf),
             marks_buy=self._marks_buy(contest, reports),
         )
 
     def _reports(self, contest: Contest) -> ReportBound:
         self.progress("Searching for the least attack", 0.0)
-        return report_bound(contest, self.layout.sites, self.window, self.seconds)
+        return report_bound(contest, self.layout.sites, self.window, self.seconds).capped(self.refit_reports)
 
     def _attack(self, contest: Contest, found: ReportBound) -> ReportAttack | None:
         if found.forged is None or found.suppressed is None or found.size is None:
             return None
         window, names, breaks = self.window, self.layout.names, self.pipeline.city.breaks
         path = contest.cheapest(contest.changed(found.forged + window.change(found.suppressed, len(names))))
+        replay = self.pipeline.replay(contest, window, found.forged, found.suppressed, path)
         return ReportAttack(
             reports=found.size,
-            proved_least=found.proved_least,
+            proved_least=found.proved_least and replay.succeeds,
             forged={names[place]: int(found.forged[place]) for place in np.flatnonzero(found.forged)},
             suppressed=tuple(
                 Suppressed(names[breaks.place[report]], day_of(breaks.time[report]), int(breaks.row[report]))
@@ -186,20 +192,28 @@ class _Auditor:
             ),
             route=self.layout.stops(path),
             route_links=self.layout.links(path),
-            replay=self.pipeline.replay(contest, window, found.forged, found.suppressed, path),
+            replay=replay,
         )
 
     def _marks_buy(self, contest: Contest, as_marked: ReportBound) -> dict[str, Standing]:
         """Each row is about the route that those marks give."""
         verdicts = self.pipeline.verdicts
-        rows = {"no marks": as_marked}
+        rows = {"your marks" if verdicts.any() else "no marks": self._standing(verdicts, contest.through, as_marked)}
         if verdicts.any():
-            rows = {"no marks": self._reports(self.contest(0 * verdicts, contest.through)), "your marks": as_marked}
+            rows = {"no marks": self._standing(0 * verdicts, contest.through)} | rows
         vouched = verdicts.copy()
         vouched[[place for place in contest.route[1:] if self.layout.weight[place] > 0]] = Verdict.SAFE
         if self.pipeline.router.operator is Operator.SHAPING and (vouched != verdicts).any():
-            rows["the route marked safe as well"] = self._reports(self.contest(vouched, contest.through))
-        return {marks: _standing(bound) for marks, bound in rows.items()}
+            rows["the route marked safe as well"] = self._standing(vouched, contest.through)
+        return rows
+
+    def _standing(self, verdicts: np.ndarray, through: int | None, known: ReportBound | None = None) -> Standing:
+        contest = self.contest(verdicts, through)
+        bound, reports = known or self._reports(contest), None
+        if bound.forged is not None and bound.suppressed is not None:
+            pipeline = replace(self.pipeline, verdicts=verdicts)
+            reports = pipeline.fewest_that_succeed(contest, self.window, bound.forged, bound.suppressed)
+        return Standing(_whole(bound.certain_below), reports)
 
 
 def _finite(bound: float | None) -> float | None:
@@ -208,7 +222,3 @@ def _finite(bound: float | None) -> float | None:
 
 def _whole(bound: float | None) -> int | None:
     return None if (finite := _finite(bound)) is None else int(finite)
-
-
-def _standing(bound: ReportBound) -> Standing:
-    return Standing(_whole(bound.certain_below), bound.size)

@@ -13,14 +13,16 @@ import numpy as np
 from qwarden.common.progress import Progress, silent
 from qwarden.common.results import NOT_IN_JSON
 from qwarden.errors import InputError
-from qwarden.water.forecast.counts import Counts, among_next, next_year, yearly_counts
-from qwarden.water.forecast.shares import walk_forward
+from qwarden.water.forecast.counts import YEAR, Counts, among_next, next_year, yearly_counts
+from qwarden.water.forecast.pipes import forecast_pipes
+from qwarden.water.forecast.walk import walk_forward
 from qwarden.water.jobs.header import ResultHeader, header
 from qwarden.water.jobs.pipe_backtesting import PipeScores, score_pipes
-from qwarden.water.model.breaks import Breaks, windows
-from qwarden.water.model.city import City
+from qwarden.water.model.breaks import windows
+from qwarden.water.model.city import City, day_of
 from qwarden.water.model.graph import reached
 from qwarden.water.model.mains import Mains
+from qwarden.water.model.pipes import Pipes
 from qwarden.water.model.settings import DEFAULTS, Settings
 from qwarden.water.routing.advice import find_ends
 from qwarden.water.routing.route_trials import Ends, RouteScore, UnsweptScore, random_ends, score_routes, score_unswept
@@ -89,8 +91,7 @@ def backtest(
     first = max(len(spans) // 5, 1)
 
     progress("Scoring forecasts", 0.0)
-    forecasts = np.array(list(walk_forward(breaks, spans, layout)))
-    shares = forecasts[:-1]
+    shares = np.array(list(walk_forward(breaks, spans, layout)))[:-1]
     actual = np.array([np.bincount(breaks.place[span], minlength=layout.sites) for span in spans])
     models = {"default": _score(shares[first:], actual[first:])}
     for name, decay in _BASELINE_DECAYS.items():
@@ -106,10 +107,10 @@ def backtest(
         windows=len(spans),
         scored_windows=len(spans) - first,
         models=models,
-        coverage={"next_window": _coverage(soon), **_yearly_coverage(breaks, layout.weight[: layout.sites])},
+        coverage={"next_window": _coverage(soon), **_yearly_coverage(city)},
         route_pairs=len(pairs),
-        routes=score_routes(city, spans, forecasts, first, pairs, settings, progress) if pairs else {},
-        unswept=score_unswept(city, spans, forecasts, pairs, settings, seed, progress) if pairs else {},
+        routes=score_routes(city, spans, first, pairs, settings, progress) if pairs else {},
+        unswept=score_unswept(city, spans, pairs, settings, seed, progress) if pairs else {},
         settings=settings,
         city=city,
         expected=settings.window * shares,
@@ -183,11 +184,16 @@ def _coverage(trials: Sequence[tuple[Counts, np.ndarray]]) -> IntervalCoverage:
     return IntervalCoverage(float(inside.mean()), float(width), len(inside))
 
 
-def _yearly_coverage(breaks: Breaks, weight: np.ndarray) -> dict[str, IntervalCoverage]:
-    years = yearly_counts(breaks, len(weight))
+def _yearly_coverage(city: City) -> dict[str, IntervalCoverage]:
+    layout, breaks = city.layout, city.breaks
+    years, end = yearly_counts(breaks, layout.sites), breaks.time[breaks.steady()][-1]
     by_zone, whole = [], []
     for ago in range(1, len(years)):
-        each, together = next_year(years[:-ago], weight)
+        if isinstance(layout, Pipes):
+            year = forecast_pipes(layout, breaks, day_of(end - ago * YEAR)).next_year(layout.sites)
+            each, together = year.by_site, year.total
+        else:
+            each, together = next_year(years[:-ago])
         by_zone.append((each, years[-ago]))
         whole.append((together, years[-ago].sum(keepdims=True)))
     return {"next_year": _coverage(by_zone), "next_year_total": _coverage(whole)} if whole else {}

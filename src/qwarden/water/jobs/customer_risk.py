@@ -10,11 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from qwarden.errors import InputError
-from qwarden.water.forecast.counts import next_year, yearly_counts
 from qwarden.water.hydraulics.closures import SupplyOutcome
 from qwarden.water.hydraulics.outages import Places, Toll
+from qwarden.water.jobs.site_forecasts import forecast_sites
 from qwarden.water.model.city import City
 from qwarden.water.model.network import Network
+from qwarden.water.model.settings import DEFAULTS
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,10 @@ def find_customer(network: Network, name: str) -> int:
 
 def break_rates(city: City) -> tuple[np.ndarray | None, list[str]]:
     """(pipes,) The breaks expected in the next 12 months, as in a plan, and a note if there can be no figure."""
-    layout = city.layout
-    if not len(years := yearly_counts(city.breaks, layout.sites)):
+    forecast = forecast_sites(city, DEFAULTS)
+    if forecast.year is None:
         return None, ["The log covers less than a year, so there is no yearly chance."]
-    return next_year(years, layout.weight[: layout.sites])[0].expected, []
+    return forecast.year.by_site.expected, list(forecast.cautions)
 
 
 def customer_risk(

@@ -18,7 +18,7 @@ _FEW_YEARS = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Expected:
+class Estimate:
     """A count of breaks, with its 90% interval."""
 
     expected: float
@@ -53,8 +53,8 @@ def outlooks(rates: PipeRates, winter: Winter) -> dict[str, Outlook]:
     return {name: rates.over(years) for name, years in spans.items()} | {"winter": rates.in_winter(winter.start.month)}
 
 
-def as_expected(counts: Counts) -> list[Expected]:
-    return list(map(Expected, counts.expected.tolist(), counts.low.tolist(), counts.high.tolist()))
+def estimates(counts: Counts) -> list[Estimate]:
+    return list(map(Estimate, counts.expected.tolist(), counts.low.tolist(), counts.high.tolist()))
 
 
 def cautions(rates: PipeRates) -> Iterator[str]:

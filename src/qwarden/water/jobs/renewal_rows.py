@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from qwarden.water.forecast.pipes import Outlook
-from qwarden.water.jobs.pipe_forecasts import Expected, as_expected
+from qwarden.water.jobs.pipe_forecasts import Estimate, estimates
 from qwarden.water.model.mains import Mains
 from qwarden.water.renewal.candidates import Candidates
 
@@ -24,7 +24,7 @@ class PipeRisk:
     breaks: int  # on record
     reason: str
     job: int | None  # its rank, if it is chosen
-    outlook: dict[str, Expected]  # over 1, 3 and 5 years, and in the coming winter
+    outlook: dict[str, Estimate]  # over 1, 3 and 5 years, and in the coming winter
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,11 +81,11 @@ def pipe_rows(
     why: list[str],
     order: np.ndarray,
 ) -> tuple[PipeRisk, ...]:
-    record, counts = found.rates.record, whole.by_pipe
+    record, counts = found.rates.record, whole.by_site
     rank = {job: rank for rank, job in enumerate(ranked.tolist(), start=1)}
     per_km, risk = 1000 * counts.expected / record.length, counts.expected * found.consequence
     numbers = (counts.expected, counts.low, counts.high, per_km, found.consequence, risk, record.breaks)
-    by_span = zip(*(as_expected(span.by_pipe) for span in spans.values()), strict=True)
+    by_span = zip(*(estimates(span.by_site) for span in spans.values()), strict=True)
     rows = list(
         map(
             PipeRisk,

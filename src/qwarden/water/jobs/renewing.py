@@ -12,7 +12,7 @@ from qwarden.water.forecast.pipes import forecast_pipes
 from qwarden.water.forecast.reasons import reasons
 from qwarden.water.jobs.consequences import consequences
 from qwarden.water.jobs.header import ResultHeader, header
-from qwarden.water.jobs.pipe_forecasts import Expected, Winter, as_expected, cautions, mains_of, next_winter, outlooks
+from qwarden.water.jobs.pipe_forecasts import Estimate, Winter, cautions, estimates, mains_of, next_winter, outlooks
 from qwarden.water.jobs.renewal_rows import PipeRisk, RenewalJob, job_rows, pipe_rows
 from qwarden.water.model.city import City
 from qwarden.water.model.mains import Inventory, Mains
@@ -52,8 +52,8 @@ class Renewal(ResultHeader):
     shortest_job: float  # m; a shorter job counts as this long
     mains: Inventory
     mains_km: float  # in the ground on the as-of date
-    expected: Expected  # on all mains, over `years`
-    outlook: dict[str, Expected]
+    expected: Estimate  # on all mains, over `years`
+    outlook: dict[str, Estimate]
     winter: Winter
     consequence: str  # "network", "column" or "equal"
     consequence_meaning: str
@@ -125,12 +125,12 @@ def renew(
         shortest_job=shortest_job,
         mains=mains.inventory,
         mains_km=float(length.sum()) / 1000,
-        expected=as_expected(whole.total)[0],
-        outlook={name: as_expected(span.total)[0] for name, span in spans.items()},
+        expected=estimates(whole.total)[0],
+        outlook={name: estimates(span.total)[0] for name, span in spans.items()},
         winter=winter,
         consequence=harm.source,
         consequence_meaning=harm.meaning,
-        risk=float(whole.by_pipe.expected @ found.consequence),
+        risk=float(whole.by_site.expected @ found.consequence),
         new_material=rates.new_material or None,
         grouped_by=grouped_by(mains),
         chosen=chosen,

@@ -108,8 +108,20 @@ class Breaks:
 
 def in_order(breaks: Breaks, names: PlaceNames) -> Breaks:
     """By time, and then by a hash of the record, so that the order of the rows never matters."""
+    parsed = _parsed(breaks, names)
+    # Numbering the twins scatters them. Side by side, one would give away the next to the forecast.
+    parsed["twin"] = parsed.groupby(pd.util.hash_pandas_object(parsed, index=False)).cumcount()
+    return breaks[np.lexsort((pd.util.hash_pandas_object(parsed, index=False), breaks.time))]
+
+
+def twins(breaks: Breaks, names: PlaceNames) -> np.ndarray:
+    """(breaks,) A number that two records share if `in_order` cannot tell them apart."""
+    return pd.util.hash_pandas_object(_parsed(breaks, names), index=False).to_numpy()
+
+
+def _parsed(breaks: Breaks, names: PlaceNames) -> pd.DataFrame:
     places, which = np.unique(breaks.place, return_inverse=True)
-    parsed = pd.DataFrame(
+    return pd.DataFrame(
         {
             "time": breaks.time.astype(np.int64),
             "place": pd.util.hash_array(np.array([name_key(name) for name in names.at(places)], dtype=object))[which],
@@ -120,9 +132,6 @@ def in_order(breaks: Breaks, names: PlaceNames) -> Breaks:
             "cost": np.nan_to_num(breaks.cost, nan=-1).round(2),
         }
     )
-    # Numbering the twins scatters them. Side by side, one would give away the next to the forecast.
-    parsed["twin"] = parsed.groupby(pd.util.hash_pandas_object(parsed, index=False)).cumcount()
-    return breaks[np.lexsort((pd.util.hash_pandas_object(parsed, index=False), breaks.time))]
 
 
 def windows(records: int, size: int, step: int | None = None) -> list[slice]:

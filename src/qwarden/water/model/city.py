@@ -47,6 +47,12 @@ class City:
     alerts: tuple[str, ...] = ()  # about marks that may be missing. They go at the top of a plan
     is_live: bool = False  # at the console, where a danger that is lifted today is lifted at once
     without_console: "City | None" = field(default=None, repr=False)  # None if no entry has been taken in
+    on_network: "City | None" = field(default=None, repr=False)  # of mains: the same city on their network's pipes
+
+    @property
+    def routable(self) -> "City":
+        """Mains have no links, so a route is found on their network if they have one."""
+        return self.on_network or self
 
     @property
     def zones(self) -> Zones:

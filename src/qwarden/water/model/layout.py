@@ -24,6 +24,7 @@ class Layout:
     site: ClassVar[str]  # what a site is called
     astray: ClassVar[str]  # why a point belongs to none
     has_lengths: ClassVar[bool] = False  # its sites are pipes, and their size is their length
+    can_route: ClassVar[bool] = True
     is_schematic: ClassVar[bool] = False  # its graph only stands in for the real pipes
 
     names: PlaceNames

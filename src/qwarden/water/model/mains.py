@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 import shapely
@@ -35,6 +36,8 @@ class Sketch:
 
 @dataclass(frozen=True, kw_only=True)
 class Mains(Pipes):
+    can_route: ClassVar[bool] = False
+
     as_built: Build
     segment: np.ndarray  # (pipes,) the ID of its street segment, or blank
     street: np.ndarray  # (pipes,) its street's name, or blank

@@ -12,12 +12,13 @@ from scipy.sparse.csgraph import dijkstra
 from qwarden.water.model.graph import Graph, PathFinder, directed, undirected
 from qwarden.water.model.marks import Verdict
 from qwarden.water.model.names import PlaceNames, some
-from qwarden.water.model.pipes import LINK, Pipes
+from qwarden.water.model.pipes import LINK, Build, Pipes
 from qwarden.water.model.valves import Valves
 
 
 @dataclass(frozen=True, kw_only=True)
 class Network(Pipes):
+    as_built: Build
     kinds: np.ndarray  # (places,) "pipe", "pump", "valve", "junction", "tank" or "reservoir"
     ends: np.ndarray  # (links, 2) the places of each link's two nodes
     is_closed: np.ndarray  # (links,) to a route
@@ -26,6 +27,10 @@ class Network(Pipes):
     demand: np.ndarray  # (places,) base demand in m³/s, negative where water enters
     valves: Valves | None
     files: tuple[Path, ...]  # that were read, the model first
+
+    @property
+    def build(self) -> Build:
+        return self.as_built
 
     @cached_property
     def near(self) -> Graph:

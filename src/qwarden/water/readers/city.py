@@ -78,7 +78,7 @@ def read_city(
         log_name=source_name(table),
         warnings=(*layout.warnings, *read.warnings),
     )
-    return _with_console(on_date(city, as_of), table, db)
+    return with_console(on_date(city, as_of), table, db)
 
 
 @overload
@@ -89,7 +89,8 @@ def _source(table: Table | None) -> TableSource | None:
     return table if table is None or isinstance(table, pd.DataFrame) else Path(table)
 
 
-def _with_console(city: City, log: TableSource, db: File | bool) -> City:
+def with_console(city: City, log: TableSource, db: File | bool) -> City:
+    """The city with the entries of the console's log: that of `db`, or with True, any that is beside `log`."""
     beside = next((path for path in map(journal_beside, source_files(log)) if path.exists()), None)
     path = (beside if db else None) if isinstance(db, bool) else Path(db)
     if path is None:

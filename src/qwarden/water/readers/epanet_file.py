@@ -3,7 +3,7 @@
 import codecs
 import re
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from qwarden.errors import InputError
 from qwarden.water.model.epanet_model import EpanetModel
 from qwarden.water.model.names import PlaceNames, some
 from qwarden.water.model.network import Network, link_graph
-from qwarden.water.model.pipes import LINK
+from qwarden.water.model.pipes import LINK, Build
 from qwarden.water.model.projection import Projection
 from qwarden.water.model.valves import Valve, Valves
 from qwarden.water.readers.epanet_parts import NetworkParts
@@ -71,6 +71,7 @@ def read_network(
         link_ids, node_ids, notes = parts.ids(path, encoding)
         shapes, demand = parts.shapes(), parts.demand()
         lengths = np.maximum(parts.values(LinkValue.LENGTH)[: parts.pipes] * project.length_unit, _SHORTEST_PIPE)
+        diameters = parts.values(LinkValue.DIAMETER)[: parts.pipes] * project.diameter_unit
         status, setting = parts.values(LinkValue.FIRST_STATUS), parts.values(LinkValue.FIRST_SETTING)
 
     types, ends, places = parts.link_types, parts.ends, len(link_ids) + len(node_ids)
@@ -95,6 +96,7 @@ def read_network(
         shapes=plane.exported(shapes) if plane else None,
         plane=plane.shapes(shapes) if plane else None,
         warnings=(*notes, *list_notes, *tcv_notes),
+        as_built=replace(Build.unknown(parts.pipes), diameter=diameters.round(3)),
         kinds=parts.kinds,
         ends=ends,
         is_closed=~is_open,

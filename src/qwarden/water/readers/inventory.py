@@ -35,7 +35,7 @@ class Listed:
 def read_inventory(
     path: Path, options: MainsOptions, snap_metres: float, encoding: str | None, known: pd.DataFrame | None = None
 ) -> Listed:
-    """`known` has the lengths of a network's pipes by ID, which fill what the file lacks."""
+    """`known` has the lengths and diameters of a network's pipes by ID, which fill what the file lacks."""
     rows = read_line_rows(path, options, encoding)
     table, columns = rows.table, find_main_columns(rows.table, options)
     if "id" not in columns and rows.lines is None:
@@ -124,7 +124,7 @@ def _parse(
         del columns["length"]
     if known is not None:
         pipes = pipes.fillna(known.reindex(ids).set_axis(pipes.index))
-        units = {"length": "m, from the network"} | units
+        units = {"length": "m, from the network", "diameter": "mm, from the network"} | units
     if "length" not in units:
         remedy = (
             "`length_column`" if rows.lines is None else "its coordinate system with `mains_crs`, or `length_column`"

@@ -1,5 +1,6 @@
 """Read a break log. Every row is used, or counted under a reason with its row number."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -45,9 +46,15 @@ def read_log(
     day_first: bool | None = None,
     layer: str | None = None,
     encoding: str | None = None,
+    link_names: Callable[[Sequence[str]], list[str]] = lambda header: [],
 ) -> Log:
+    """`link_names` gives the columns of a header that may name a pipe, beyond the usual ones."""
+
+    def is_header(row: Sequence[str]) -> bool:
+        return is_log_header(row, replace(columns, link=columns.link or next(iter(link_names(row)), None)))
+
     name = source_name(source)
-    table, geometry = _read_rows(source, columns, layer, encoding)
+    table, geometry = _read_rows(source, is_header, layer, encoding)
     if not 0 < len(table) <= MAX_RECORDS:
         raise InputError(f"{name} has {len(table):,} records. It must have from 1 to {MAX_RECORDS:,}.")
     placed = place_rows(table, columns, geometry, crs)
@@ -85,12 +92,12 @@ def read_log(
 
 
 def _read_rows(
-    source: TableSource, columns: Columns, layer: str | None, encoding: str | None = None
+    source: TableSource, is_header: Callable[[Sequence[str]], bool], layer: str | None, encoding: str | None
 ) -> tuple[pd.DataFrame, MapLayer | None]:
     if is_map(source):
         found = read_layer(source, kind="Point", name=layer, option="`log_layer`", encoding=encoding)
         return found.fields, found
-    return read_table(source, is_header=lambda row: is_log_header(row, columns), needs=lacking, encoding=encoding), None
+    return read_table(source, is_header=is_header, needs=lacking, encoding=encoding), None
 
 
 def _parse_breaks(

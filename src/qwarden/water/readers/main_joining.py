@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from pyproj import CRS
 
-from qwarden.common.tables import column_key, read_table
+from qwarden.common.tables import column_key
 from qwarden.errors import InputError
 from qwarden.water.model.names import name_key, some
 from qwarden.water.model.pipes import LINK
@@ -16,7 +15,6 @@ from qwarden.water.readers.columns import Columns, find_columns, named_column
 from qwarden.water.readers.inventory import Listed
 from qwarden.water.readers.layers import MapLayer
 from qwarden.water.readers.main_columns import usual_columns
-from qwarden.water.readers.main_rows import is_layer
 from qwarden.water.readers.points_in_zones import NOWHERE
 from qwarden.water.readers.row_places import RowPlaces, find_points
 from qwarden.water.readers.snapping import snap_rows
@@ -29,26 +27,15 @@ _LEAST_MATCHED = 0.3  # of the rows that give an ID. Under it, the column is of 
 class Joiner:
     """A `RowPlacer` that remembers what else the log says of the mains."""
 
-    def __init__(self, listed: Listed, given: Columns) -> None:
-        self._listed, self._given = listed, given
+    def __init__(self, listed: Listed) -> None:
+        self._listed = listed
+        self.taken: dict[str, str] = {}  # the columns that only a log of mains is read by
         self.not_of_mains = self.unlisted = np.zeros(0, dtype=int)  # rows
         self.streets: pd.Series | None = None  # by row
         self.points_crs: CRS | None = None
 
-    def heading(self, log: Path, encoding: str | None) -> Columns:
-        """Columns by which the log's reader will know the header, though it knows fewer names for a main's ID."""
-        if self._given.link or is_layer(log):
-            return self._given
-        try:
-            table = read_table(
-                log, is_header=lambda row: len(row) > 1 and bool(self._likely_ids(row)), encoding=encoding
-            )
-        except InputError:  # it may still have points, and the log's reader words any fault
-            return self._given
-        return replace(self._given, link=self._likely_ids(list(table.columns))[0])
-
-    def __call__(self, table: pd.DataFrame, _: Columns, layer: MapLayer | None, crs: str | None) -> RowPlaces:
-        mains, given = self._listed.mains, self._given
+    def __call__(self, table: pd.DataFrame, given: Columns, layer: MapLayer | None, crs: str | None) -> RowPlaces:
+        mains = self._listed.mains
         link, place = self._by_id(table, given)
         if link is None and mains.plane is None:
             raise InputError(
@@ -61,7 +48,8 @@ class Joiner:
         self.points_crs = system
 
         # A row that names a pipe which is gone must not be laid on the one that took its place.
-        other = _not_of_mains(table)
+        kind = _column_of_kinds(table)
+        other = table[kind].str.match(_NOT_A_MAIN).to_numpy(dtype=bool) if kind else np.zeros(len(table), dtype=bool)
         loose = ~has_id & ~other & ~np.isnan(point[:, 0])
         notes: tuple[str, ...] = ()
         if mains.plane is not None and (loose.any() or link is None):
@@ -73,7 +61,9 @@ class Joiner:
                     raise InputError(str(error).replace("network_options.crs", "mains_crs")) from None
         self.not_of_mains = table.index.to_numpy()[other]
         self.unlisted = table.index.to_numpy()[has_id & (place == NOWHERE) & ~other]
-        self.streets = next((table[name] for name in usual_columns(table.columns, "street")), None)
+        street = next(iter(usual_columns(table.columns, "street")), None) if (mains.street == "").all() else None
+        self.streets = table[street] if street else None
+        self.taken = {role: name for role, name in (("kind", kind), ("street", street)) if name}
         return RowPlaces(np.where(other, NOWHERE, place), point, columns, notes)
 
     def _by_id(self, table: pd.DataFrame, given: Columns) -> tuple[str | None, np.ndarray]:
@@ -81,7 +71,7 @@ class Joiner:
         best: tuple[str | None, np.ndarray] = None, np.full(len(table), NOWHERE)
         if (given.x or given.point) and not given.link and self._listed.mains.plane is not None:
             return best
-        names = [named_column(table, given.link)] if given.link else self._likely_ids(list(table.columns))
+        names = [named_column(table, given.link)] if given.link else self.likely_ids(list(table.columns))
         for ids in self._listed.keys.values() if names else ():
             for name in names:
                 place = match_ids(table[name], ids)
@@ -95,7 +85,7 @@ class Joiner:
             raise InputError(f"No value in {names[0]!r} is the ID of a main. Check `columns.link` and `id_column`.")
         return best
 
-    def _likely_ids(self, header: Sequence[str]) -> list[str]:
+    def likely_ids(self, header: Sequence[str]) -> list[str]:
         """A bare "id" in a log is the break's own."""
         shared = {column_key(name) for name in self._listed.keys}
         same = [name for name in header if column_key(name) in shared and not usual_columns([name], "own id")]
@@ -118,12 +108,10 @@ def match_ids(cells: pd.Series, ids: pd.Series) -> np.ndarray:
     return place[codes]
 
 
-def _not_of_mains(table: pd.DataFrame) -> np.ndarray:
-    """The rows that a column of kinds gives to a service or a fitting, where it gives others to mains."""
-    for name in usual_columns(table.columns, "kind"):
-        if table[name].str.contains("main(?!t)", case=False).mean() > 0.2:
-            return table[name].str.match(_NOT_A_MAIN).to_numpy(dtype=bool)
-    return np.zeros(len(table), dtype=bool)
+def _column_of_kinds(table: pd.DataFrame) -> str | None:
+    """One that gives many rows to mains, and so may give others to a service or a fitting."""
+    names = usual_columns(table.columns, "kind")
+    return next((name for name in names if table[name].str.contains("main(?!t)", case=False).mean() > 0.2), None)
 
 
 def _points_alone(

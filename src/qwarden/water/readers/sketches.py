@@ -64,7 +64,7 @@ def with_roads(mains: Mains, path: Path, crs: str | None, encoding: str | None) 
 def with_log(mains: Mains, breaks: Breaks, streets: pd.Series | None, crs: CRS | None) -> Mains:
     """What is still lacking comes from the breaks on each main's street segment, or on the main itself."""
     group = np.where(mains.segment == "", -1 - np.arange(mains.sites), pd.factorize(mains.segment)[0])
-    if streets is not None and (mains.street == "").all():
+    if streets is not None:
         named = pd.DataFrame({"group": group[breaks.place], "street": streets[breaks.row].to_numpy()})
         votes = named[named["street"] != ""].groupby(["group", "street"]).size().sort_values(kind="stable")
         commonest = dict(votes.index.tolist())

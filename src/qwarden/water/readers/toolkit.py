@@ -29,8 +29,9 @@ LinkType = IntEnum("LinkType", "CHECK_VALVE PIPE PUMP PRV PSV PBV FCV TCV GPV PC
 NodeValue = IntEnum("NodeValue", {"ELEVATION": 0, "HEAD": 10, "MIN_LEVEL": 20, "DEFICIT": 27, "FULL_DEMAND": 32})
 LinkValue = IntEnum(
     "LinkValue",
-    {"LENGTH": 1, "FIRST_STATUS": 4, "FIRST_SETTING": 5, "FLOW": 8, "STATUS": 11, "SETTING": 12, "PATTERN": 15},
-)
+    {"DIAMETER": 0, "LENGTH": 1, "FIRST_STATUS": 4, "FIRST_SETTING": 5, "FLOW": 8, "STATUS": 11, "SETTING": 12,
+     "PATTERN": 15},
+)  # fmt: skip
 Switch = IntEnum("Switch", {"TRIALS": 0, "SPECIFIC_GRAVITY": 12, "EMITTER_BACKFLOW": 24, "PRESSURE_UNITS": 25})
 CLOSED, OPEN, MISSING = 0, 1, -1e10
 
@@ -75,6 +76,7 @@ class Project:
         units = self.integer("getflowunits")
         self.flow_unit = FOOT**3 / _FLOWS_IN_A_CFS[units]  # in m³/s
         self.length_unit = FOOT if units < _US_UNITS else 1.0  # in m
+        self.diameter_unit = 25.4 if units < _US_UNITS else 1.0  # in mm
         self.nodes, self.links = self.integer("getcount", Count.NODES), self.integer("getcount", Count.LINKS)
 
     def call(self, function: str, *arguments: Any) -> None:

@@ -63,6 +63,8 @@ def find_concerns(city: City, cost: np.ndarray, verdicts: np.ndarray) -> Concern
 def find_ends(city: City, sources: Sequence[str], destination: str) -> tuple[list[int], int]:
     """Without sources, a network takes its reservoirs."""
     layout = city.layout
+    if not layout.can_route:
+        raise InputError("Mains alone have no links to route along. Give their `network` too.")
     if not (sources := listed(sources) or layout.usual_sources):
         raise InputError("Name at least one source, with `sources`.")
     starts, end = sorted({layout.names.find(name) for name in sources}), layout.names.find(destination)

@@ -8,22 +8,28 @@ so far drops out. With b the history decay, each window sets
 
 where a zone's weight is 1 and a pipe's is its length over the mean length.
 
-That looks back. A cost on the forecast puts in H's place the breaks that the forecast gives the place,
-out of as many as H remembers, each at the place's usual burden.
+That looks back, and serves only as a rival in the backtest. Advice rests on the forecast. Each time a window
+fills, it is *settled*: the forecaster learns it, and F becomes the breaks that the forecast gives each place,
+out of as many as H remembers, each at the place's usual burden. Reports since then are *fresh*, and count in full:
+
+    cost = base·weight + F + the burden of the fresh reports.
+
+So a new leak adds 1 to its place at once. The leak that fills a window does at least that, whatever the new F says.
 """
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
 
 import numpy as np
 
-from qwarden.water.forecast.shares import walk_forward
-from qwarden.water.model.breaks import Breaks, windows
+from qwarden.water.forecast.walk import forecaster_for
+from qwarden.water.model.breaks import Breaks
 from qwarden.water.model.layout import Layout
 from qwarden.water.model.settings import Settings
 
 _USUAL_BREAKS = 10  # of the mean burden, added at each place so that one dear repair does not set its cost
+_REMEMBERED = 8
 
 
 def burdens(breaks: Breaks) -> np.ndarray:
@@ -47,24 +53,59 @@ def entry_costs(
         yield settings.base_cost * weight + history
 
 
-def forecast_costs(
-    breaks: Breaks,
-    spans: Sequence[slice],
-    layout: Layout,
-    settings: Settings,
-    shares: Iterable[np.ndarray] | None = None,
-) -> Iterator[np.ndarray]:
-    """The cost of each place after each window. `shares` are the forecasts after each, where they are at hand."""
-    burden, (count, history) = burdens(breaks), np.zeros((2, layout.sites))
-    ahead = islice(walk_forward(breaks, spans, layout), 1, None) if shares is None else shares
-    for window, share in zip(spans, ahead, strict=True):
-        count = np.bincount(breaks.place[window], minlength=layout.sites) + settings.history_decay * count
-        history = np.bincount(breaks.place[window], burden[window], layout.sites) + settings.history_decay * history
-        cost = settings.base_cost * layout.weight
-        cost[: layout.sites] += count.sum() * share * (history + _USUAL_BREAKS) / (count + _USUAL_BREAKS)
-        yield cost
+class _Settled:
+    """What the full windows of a log have taught."""
+
+    def __init__(self, layout: Layout, settings: Settings) -> None:
+        self.layout, self.settings, self.records = layout, settings, 0
+        self._forecaster = forecaster_for(layout)
+        self._count, self._history, self._expected = np.zeros((3, layout.sites))
+
+    def cost_after(self, breaks: Breaks, burden: np.ndarray, records: int) -> np.ndarray:
+        """Of the first so many records, which may not be fewer than were settled before."""
+        while (stop := self.records + self.settings.window) <= records:
+            self._settle(breaks[self.records : stop], burden[self.records : stop])
+        fresh, sites = slice(self.records, records), self.layout.sites
+        cost = self.settings.base_cost * self.layout.weight
+        cost[:sites] += self._expected + np.bincount(breaks.place[fresh], burden[fresh], sites)
+        return cost
+
+    def _settle(self, window: Breaks, burden: np.ndarray) -> None:
+        sites, decay, last = self.layout.sites, self.settings.history_decay, window.place[-1]
+        added = np.bincount(window.place, burden, sites)
+        self._count = np.bincount(window.place, minlength=sites) + decay * self._count
+        self._history = added + decay * self._history
+        self._forecaster.learn(window.time, window.place)
+        usual = (self._history + _USUAL_BREAKS) / (self._count + _USUAL_BREAKS)
+        with_last = self._expected[last] + added[last]
+        self._expected = self._count.sum() * self._forecaster.shares() * usual
+        self._expected[last] = max(self._expected[last], with_last)
+        self.records += len(window)
+
+
+_recent: deque[tuple[_Settled, np.ndarray]] = deque(maxlen=_REMEMBERED)  # each with the records that it settled
+
+
+def forecast_costs(breaks: Breaks, spans: Sequence[slice], layout: Layout, settings: Settings) -> Iterator[np.ndarray]:
+    """The cost of each place at the end of each span. However the spans overlap, a break is learned once."""
+    settled, burden = _Settled(layout, settings), burdens(breaks)
+    for span in spans:
+        yield settled.cost_after(breaks, burden, span.stop)
 
 
 def latest_costs(breaks: Breaks, layout: Layout, settings: Settings) -> np.ndarray:
-    spans = windows(len(breaks), settings.window)
-    return deque(entry_costs(breaks, spans, len(layout.names), settings, layout.weight), maxlen=1).pop()
+    """It goes on from a recent call whose settled records were the same, so one more report takes little time."""
+    burden = burdens(breaks)
+    records = np.column_stack([breaks.time.astype(np.int64), breaks.place, burden])
+    usable = [
+        known
+        for known, seen in tuple(_recent)
+        if known.layout is layout and known.settings == settings and np.array_equal(seen, records[: len(seen)])
+    ]
+    settled = max(usable, key=lambda known: known.records) if usable else _Settled(layout, settings)
+    if len(breaks) < settled.records + settings.window:
+        return settled.cost_after(breaks, burden, len(breaks))
+    settled = deepcopy(settled, {id(layout): layout})  # other threads may be reading it
+    cost = settled.cost_after(breaks, burden, len(breaks))
+    _recent.append((settled, records[: settled.records]))
+    return cost

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice, repeat
+from itertools import repeat
 
 import numpy as np
 
 from qwarden.common.progress import Progress, silent
 from qwarden.water.model.breaks import Breaks
-from qwarden.water.model.graph import Graph
+from qwarden.water.model.city import City
 from qwarden.water.model.marks import Operator, Verdict, random_operator
 from qwarden.water.model.settings import Settings
-from qwarden.water.routing.costs import entry_costs
+from qwarden.water.routing.costs import forecast_costs
 from qwarden.water.routing.router import Router
 
 COMPARED_WINDOWS = 70
@@ -35,15 +35,11 @@ def replay(
     breaks: Breaks,
     windows: Sequence[slice],
     verdicts: Iterable[np.ndarray],
-    settings: Settings,
+    costs: Iterable[np.ndarray],
     progress: Progress = silent,
-    weight: np.ndarray | float = 1.0,
-    *,
-    costs: Iterable[np.ndarray] | None = None,
 ) -> History:
-    """Train the router on each window in turn, under its verdicts, and its `costs` or else those of past breaks."""
+    """Train the router on each window in turn, under its verdicts and its costs."""
     rows = []
-    costs = entry_costs(breaks, windows, router.graph.nodes, settings, weight) if costs is None else costs
     for number, (window, cost, verdict) in enumerate(zip(windows, costs, verdicts, strict=False)):
         progress("Learning the route", number / len(windows))
         change = router.learn(cost[router.graph.head], verdict)
@@ -55,28 +51,15 @@ def replay(
 
 
 def compare_operators(
-    graph: Graph,
-    sources: Sequence[int],
-    destination: int,
-    breaks: Breaks,
-    windows: Sequence[slice],
-    settings: Settings,
-    seed: int,
-    weight: np.ndarray | float = 1.0,
-    *,
-    costs: Iterable[np.ndarray] | None = None,
+    city: City, sources: Sequence[int], destination: int, windows: Sequence[slice], settings: Settings, seed: int
 ) -> dict[str, History]:
     """The paper's third plot: plain Q-learning alone, and the predictive learner under each simulated operator."""
-    first = windows[:COMPARED_WINDOWS]
-    seen = None if costs is None else list(islice(costs, len(first)))
+    graph, breaks, first = city.layout.graph, city.breaks, windows[:COMPARED_WINDOWS]
+    costs = list(forecast_costs(breaks, first, city.layout, settings))
     plain = Router(graph, sources, destination, settings=settings, predictive=False, seed=seed)
-    histories = {
-        "plain": replay(
-            plain, breaks, first, repeat(np.zeros(graph.nodes, dtype=np.int8)), settings, weight=weight, costs=seen
-        )
-    }
+    histories = {"plain": replay(plain, breaks, first, repeat(np.zeros(graph.nodes, dtype=np.int8)), costs)}
     for operator in Operator:
         router = Router(graph, sources, destination, operator=operator, settings=settings)
         verdicts = random_operator(graph.nodes, [*sources, destination], operator, seed)
-        histories[operator.value] = replay(router, breaks, first, verdicts, settings, weight=weight, costs=seen)
+        histories[operator.value] = replay(router, breaks, first, verdicts, costs)
     return histories

@@ -50,13 +50,11 @@ def random_ends(layout: Layout, seed: int) -> list[Ends]:
 def score_routes(
     city: City,
     spans: Sequence[slice],
-    shares: np.ndarray,
     first_scored: int,
     pairs: Sequence[Ends],
     settings: Settings,
     progress: Progress,
 ) -> dict[str, RouteScore]:
-    """`shares` has the forecast before each window, and after the last."""
     graph, place = city.layout.graph, city.breaks.place
     finders = [(PathFinder(graph, end), sources) for sources, end in pairs]
 
@@ -69,7 +67,7 @@ def score_routes(
 
     fewest_hops, counts = visits(np.ones(graph.nodes)), np.zeros(graph.nodes)
     met, length = [], []
-    ahead = forecast_costs(city.breaks, spans[:-1], city.layout, settings, shares[1:-1])
+    ahead = forecast_costs(city.breaks, spans[:-1], city.layout, settings)
     behind = entry_costs(city.breaks, spans[:-1], graph.nodes, settings, city.layout.weight)
     for number, (cost, past_cost) in enumerate(zip(ahead, behind, strict=True)):
         progress("Scoring routes", number / len(spans))
@@ -92,7 +90,6 @@ def score_routes(
 def score_unswept(
     city: City,
     spans: Sequence[slice],
-    shares: np.ndarray,
     pairs: Sequence[Ends],
     settings: Settings,
     seed: int,
@@ -107,7 +104,7 @@ def score_unswept(
             for ends in pairs[:_UNSWEPT_PAIRS]
         ]
         outcomes = []
-        for number, cost in enumerate(forecast_costs(city.breaks, spans, city.layout, settings, shares[1:])):
+        for number, cost in enumerate(forecast_costs(city.breaks, spans, city.layout, settings)):
             progress(f"Trying the {name} learner without its sweep", number / len(spans))
             link_cost = cost[graph.head]
             for router in routers:

@@ -36,6 +36,14 @@ class ReportBound:
     def proved_least(self) -> bool:
         return self.size is not None and self.fewest >= self.size
 
+    def capped(self, most: int) -> "ReportBound":
+        """Claim nothing of attacks of `most` reports or more, unless no costs at all would let one win."""
+        if np.isinf(self.certain_below):
+            return self
+        certain, claimed = min(self.certain_below, most), min(self.solver_below or 0, most)
+        solver_below = claimed if claimed > certain else None
+        return replace(self, certain_below=certain, fewest=min(self.fewest, most), solver_below=solver_below)
+
 
 class _SpentError(Exception):
     """The search has used its trials or its time."""
