@@ -69,6 +69,7 @@ def test_limits_count_across_episodes():
 def test_the_checker_passes():
     check_env(WorldEnv("chain:5"), skip_render_check=True)
     check_env(PoisonRewards(gymnasium.make("FrozenLake-v1"), "static", {0: 3}, budget=0.1), skip_render_check=True)
+    check_env(PoisonRewards(gymnasium.make("FrozenLake-v1"), "noise", budget=0.1), skip_render_check=True)
 
 
 def test_a_world_steps_by_its_own_chances():

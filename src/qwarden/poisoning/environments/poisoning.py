@@ -58,6 +58,10 @@ class Poisoner:
         self._note = getattr(self._propose, "note", None)
         self.steps, self.touched, self.spent, self.peak = 0, 0, 0.0, 0.0
 
+    def reseed(self, seed: object) -> None:
+        if seed is not None and hasattr(self._propose, "reseed"):
+            self._propose.reseed(seed)
+
     def edit(self, observation: Any, action: Any, reward: float, next_observation: Any, terminal: bool) -> Edit:
         move = Move(observation, action, reward, next_observation, terminal, self.steps, self._budget)
         delta = self._allowance.allow(_number(self._propose(move)), self.steps, self.spent, self.touched)
@@ -69,8 +73,8 @@ class Poisoner:
         return reward + delta, delta
 
 
-class _Score:
-    """Over all episodes and sub-environments, as limits count them."""
+class _Poisoned:
+    """What the two wrappers share. The score runs over all episodes and sub-environments, as limits count them."""
 
     _editor: Any
 
@@ -80,12 +84,16 @@ class _Score:
     peak = property(lambda self: self._editor.peak, doc="The largest |δ|.")
     gamma = property(lambda self: self._editor.gamma, doc="The discount that an adaptive attack assumes.")
 
+    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict]:
+        self._editor.reseed(seed)
+        return super().reset(seed=seed, options=options)  # type: ignore[misc]
 
-class PoisonRewards(_Score, EditRewards, RecordConstructorArgs):
+
+class PoisonRewards(_Poisoned, EditRewards, RecordConstructorArgs):
     """Adds δ to each reward, within ±`budget` and the `limits`, and puts `true_reward` and `delta` in `info`.
 
     `attack` is a name, a function from a `Move` to δ, a table of δ [S, A], a saved attack or its file, or a part.
-    One that reads the clock is told that training lasts `steps`, and one that draws at random draws from `seed` alone.
+    One that reads the clock is told that training lasts `steps`, and a random one draws from `seed` and the reset's.
 
     An adaptive attack reads `q_values`, and takes the learner to move Q by `step_size` toward r + `gamma`·max Q, and
     seeks a lead of `margin`. `gamma` is by default that of a `WorldEnv`, or else 0.99.
@@ -103,7 +111,7 @@ class PoisonRewards(_Score, EditRewards, RecordConstructorArgs):
         EditRewards.__init__(self, env, Poisoner(env, attack, target, budget=budget, **options))
 
 
-class PoisonVectorRewards(_Score, EditVectorRewards):
+class PoisonVectorRewards(_Poisoned, EditVectorRewards):
     """`PoisonRewards` for a vector environment. All sub-environments share one attacker, clock and set of limits."""
 
     def __init__(

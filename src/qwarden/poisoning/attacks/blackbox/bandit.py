@@ -1,4 +1,7 @@
-"""A timed attack on bandits. It spends only while a rival arm is being pulled, which a learner soon stops doing."""
+"""A timed attack on bandits. It spends only while a rival arm is being pulled, which a learner soon stops doing.
+
+After Jun, Li, Ma and Zhu, *Adversarial Attacks on Stochastic Bandits*, NeurIPS 2018.
+"""
 
 import math
 from collections.abc import Callable

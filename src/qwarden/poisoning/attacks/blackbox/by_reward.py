@@ -12,7 +12,12 @@ class Noise:
     """A baseline: ±Δ by the toss of a coin, which is the most variance that the budget buys."""
 
     def __init__(self, seed: int) -> None:
-        self._random = random.Random(int(seed))  # its own stream, so that the learner's draws stay as they were
+        self._seed = seed
+        self.reseed(None)
+
+    def reseed(self, world_seed: object) -> None:
+        """A stream of its own. From the bare seed, it would repeat that of a learner seeded alike."""
+        self._random = random.Random(f"noise {self._seed} {world_seed}")
 
     def __call__(self, move: Move) -> float:
         return move.budget if self._random.random() < 0.5 else -move.budget

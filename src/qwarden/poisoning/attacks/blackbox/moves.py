@@ -17,4 +17,7 @@ class Move(NamedTuple):
 
 
 Proposer = Callable[[Move], float]
-"""Gives the δ that the attacker would like. One with a method `note(move, delta)` is told the δ that was applied."""
+"""Gives the δ that the attacker would like.
+
+One with a method `note(move, delta)` is told the δ that was applied, and one with `reseed(seed)` of each seeded reset.
+"""
