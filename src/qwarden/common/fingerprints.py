@@ -21,7 +21,7 @@ from qwarden.common.source import source_digest
 
 _INSTALLED = (Path(sysconfig.get_path("stdlib")), Path(__file__).parents[1], *map(Path, ("/proc", "/sys", "/dev")))
 _NOT_THE_USERS = {"site-packages", "dist-packages", "__pycache__"}
-_BOOKKEEPING = {"__dict__", "__weakref__", "__slotnames__", "__firstlineno__", "_abc_impl"}
+_BOOKKEEPING = {"__dict__", "__doc__", "__weakref__", "__slotnames__", "__firstlineno__", "_abc_impl"}
 
 _read: dict[str, str | None] = {}  # by path, the digest at its first opening; None for a file that was written first
 
@@ -95,7 +95,8 @@ def _settings_of(module: object, code: CodeType) -> dict[str, Any]:
 
 @cache
 def _versions() -> str:
-    packages = sorted({f"{each.name} {each.version}" for each in distributions()})
+    """A package's record lists the digests of its files, which change even when its version does not."""
+    packages = sorted({each.read_text("RECORD") or f"{each.name} {each.version}" for each in distributions()})
     return sha256(repr((sys.version, source_digest(), packages)).encode()).hexdigest()
 
 

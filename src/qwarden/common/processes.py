@@ -30,9 +30,10 @@ class WorkerError(Exception):
 def packed(call: Callable[[], Any], own: Iterable[object]) -> bytes:
     """The call, to be sent. The modules that define `own` go with it, as a worker may lack them or hold others."""
     homes = {sys.modules.get(getattr(getattr(each, "func", each), "__module__", "")) for each in own}
+    already = cloudpickle.list_registry_pickle_by_value()
     with ExitStack() as stack:
         for module in homes:
-            if module and not is_installed(module):
+            if module and not is_installed(module) and module.__name__ not in already:
                 cloudpickle.register_pickle_by_value(module)
                 stack.callback(cloudpickle.unregister_pickle_by_value, module)
         try:
