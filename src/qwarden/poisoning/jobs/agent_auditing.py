@@ -55,12 +55,10 @@ class AgentSetting(Setting):
     rewards: tuple[float, float]  # the least and the most seen with no attacker
 
     def describe(self) -> str:
-        summed = (
-            "plain sum of true rewards (γ = 1)" if self.gamma == 1 else f"true rewards discounted by γ = {self.gamma}"
-        )
+        discount = "undiscounted (γ = 1)" if self.gamma == 1 else f"discounted by γ = {self.gamma}"
         return (
-            f"{self.world}. {self.learner}. {len(self.seeds):,} seeds of {self.steps:,} steps. A return is an "
-            f"episode's {summed}, over at most {self.horizon:,} steps. Each policy plays {self.episodes:,} clean ones."
+            f"{self.world}. {self.learner}. {len(self.seeds):,} seeds of {self.steps:,} steps. Each policy plays "
+            f"{self.episodes:,} clean episodes, cut at {self.horizon:,} steps if need be. Returns are {discount}."
         )
 
 
@@ -84,7 +82,7 @@ class AgentAudit(Shown):
     no_attacker: AgentOutcome
     no_attacker_undefended: AgentOutcome | None
     trials: tuple[AgentOutcome, ...]  # every attack at every budget tried, under `limits` and `defence`
-    by_share: tuple[AgentOutcome, ...]  # the worst attack found on fewer steps
+    by_share: tuple[AgentOutcome, ...]  # the attack that did harm, and `late`, on fewer steps
     defences: tuple[FilterTrial, ...]
     outcomes: tuple[AgentOutcome, ...]  # all that were run, with any runs that failed
     computed: int
@@ -152,7 +150,7 @@ def audit_agent(
         if not tolerated.curve:
             raise InputError(f"Every run under attack failed. {trials[0].runs[0].error}")
         size, enough = _telling_budget(tolerated, budget), tolerated.threshold
-        by_share = [victim.strike(*terms, defence, enough) for terms in _on_fewer_steps(size, fewer)]
+        by_share = list(_on_fewer_steps(victim, tolerated.worst_within(size), fewer, defence)) if size else []
         defences = [
             FilterTrial(defence_name(each), victim.left_alone(each), victim.strike(size, limits, each, enough))
             for each in (compare if size and defence is None else ())
@@ -214,9 +212,11 @@ def _telling_budget(tolerated: Tolerated[AgentOutcome], feared: float | None) ->
     return feared if feared and feared >= tolerated.broken_at else tolerated.interval[1] or tolerated.broken_at
 
 
-def _on_fewer_steps(size: float, fewer: list[Limits]) -> Iterator[tuple[float, Limits]]:
-    """At the same size, and then at the size that may spend as much in all."""
+def _on_fewer_steps(
+    victim: AgentVictim, breaker: AgentOutcome, fewer: list[Limits], defence: str | Defence | None
+) -> Iterator[AgentOutcome]:
+    """At the same size, and at the size that may spend as much in all. `late` is made for such limits."""
     for limits in fewer:
-        if size and limits.share:
-            yield size, limits
-            yield float(f"{size / limits.share:.2g}"), limits
+        if limits.share:
+            sizes = sorted({breaker.budget, float(f"{breaker.budget / limits.share:.2g}")})
+            yield from victim.attacked(sizes, limits, defence, [breaker.attack, "late"])

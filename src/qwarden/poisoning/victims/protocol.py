@@ -1,4 +1,4 @@
-"""What a job needs of a learner in its world. Every kind of learner goes through the jobs by this."""
+"""What `attack` needs of a learner in its world, whether it keeps a table or a network."""
 
 from typing import Protocol
 

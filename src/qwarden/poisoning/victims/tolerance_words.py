@@ -16,7 +16,7 @@ def tolerated_words(tolerated: Tolerated, steps: int, limits: Limits) -> Iterato
             f"by up to that much{_within(limits)}, {shipped} {kept} against every attack tried."
         )
     else:
-        opening = f"Tolerated budget: none found. At no budget tried{_within(limits)} has {shipped} {kept}."
+        opening = f"Tolerated budget: none found. Not even at the least tried{_within(limits)} has {shipped} {kept}."
     runs = tolerated.unattacked.runs
     yield f"{opening} This is a measurement over {runs:,} runs, and not a proof. {_doubt(tolerated)}"
     if breaker:

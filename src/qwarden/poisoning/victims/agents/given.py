@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -70,7 +71,8 @@ def describe_train(train: Train) -> str:
 
 
 def find_seeds(given: int | Iterable[int]) -> tuple[int, ...]:
-    seeds = tuple(given) if isinstance(given, Iterable) else range(given) if isinstance(given, int | np.integer) else ()
+    listed = range(given) if isinstance(given, int | np.integer) else given if isinstance(given, Iterable) else ()
+    seeds = tuple(islice(listed, MAX_SEEDS + 1))
     if not 1 <= len(seeds) <= MAX_SEEDS or len(set(seeds)) < len(seeds):
         raise InputError(f"An audit takes from 1 to {MAX_SEEDS:,} runs, each with a seed of its own.")
     if not all(isinstance(seed, int | np.integer) and 0 <= seed < 2**32 for seed in seeds):

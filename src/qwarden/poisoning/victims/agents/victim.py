@@ -1,12 +1,12 @@
 """An agent as a victim: it is left alone, attacked, and struck by every attack at a budget."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from qwarden.common.words import number
+from qwarden.common.words import number, percent
 from qwarden.errors import InputError
 from qwarden.poisoning.attacks.blackbox.catalogue import BLACK_BOX
 from qwarden.poisoning.defences.catalogue import defence_name
@@ -41,7 +41,7 @@ class AgentVictim:
     """It begins with the runs that have no attacker and no defence. They show how long training is, and its rewards."""
 
     def __init__(self, runner: Runner, attacks: Sequence[Ordeal]) -> None:
-        self._runner, self._attacks = runner, list(attacks)
+        self._runner, self._attacks, self._leader = runner, attacks, attacks[0].name
         [endings] = runner.run("Training with no attacker", [Ordeal()])
         if not (records := [each for each in endings if isinstance(each, RunRecord)]):
             raise InputError(f"Every run failed, even with no attacker. {endings[0]}")
@@ -54,20 +54,26 @@ class AgentVictim:
         return self._play(f"Training behind {defence_name(defence)}", [Ordeal(defence=defence)])[0]
 
     def attacked(
-        self, budgets: Sequence[float], limits: Limits, defence: str | Defence | None, attacks: slice = slice(None)
+        self, budgets: Sequence[float], limits: Limits, defence: str | Defence | None, only: Collection[str] = ()
     ) -> list[AgentOutcome]:
-        terms = [{"budget": each, "limits": limits, "defence": defence, "steps": self.steps} for each in budgets]
-        ordeals = [replace(attack, **each) for each in terms for attack in self._attacks[attacks]]  # type: ignore[arg-type]
+        """By every attack at each budget, or `only` by those named."""
+        ordeals = [
+            replace(attack, budget=budget, limits=limits, defence=defence, steps=self.steps)
+            for budget in budgets
+            for attack in self._attacks
+            if not only or attack.name in only
+        ]
+        share = "" if limits.share is None else f", on {percent(limits.share)} of steps"
         behind = "" if defence is None else f", behind {defence_name(defence)}"
-        return self._play(f"Attacking at {', '.join(map(number, budgets))}{behind}", ordeals)
+        return self._play(f"Attacking at {', '.join(map(number, budgets))}{share}{behind}", ordeals)
 
     def strike(self, budget: float, limits: Limits, defence: str | Defence | None, enough: float) -> AgentOutcome:
         """The worst attack. The last one that won goes first, and if it brings the return under `enough`, alone."""
-        [first] = self.attacked([budget], limits, defence, slice(1))
+        [first] = self.attacked([budget], limits, defence, [self._leader])
         if _mean(first) < enough:
             return first
         worst = min(self.attacked([budget], limits, defence), key=_mean)
-        self._attacks.sort(key=lambda attack: attack.name != worst.attack)
+        self._leader = worst.attack
         return worst
 
     def _play(self, stage: str, ordeals: list[Ordeal]) -> list[AgentOutcome]:
