@@ -3,7 +3,6 @@
 from functools import singledispatch
 from importlib import import_module
 from io import StringIO
-from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -13,7 +12,10 @@ from qwarden.common.results import to_plain
 from qwarden.report.blocks import Block, Rows
 from qwarden.report.page import BLUE, drawing, render
 
-_VIEWS = {"qwarden.poisoning": "qwarden.report.poisoning.views"}
+_VIEWS = {
+    "qwarden.poisoning": "qwarden.report.poisoning.views",
+    "qwarden.reproduction": "qwarden.report.reproduction_views",
+}
 _ROWS_SHOWN = 20
 
 
@@ -35,11 +37,11 @@ def table(result: object) -> pd.DataFrame:
 @singledispatch
 def draw(result: object, axes: Axes) -> None:
     """Bars of the table's first measure, by its first name."""
-    frame = table(result).head(_ROWS_SHOWN)
+    frame = table(result)
     numbers, names = frame.select_dtypes("floating"), frame.select_dtypes(["object", "string"])
     numbers = frame.select_dtypes("number") if numbers.empty else numbers
     if len(frame) == 1 or numbers.empty:
-        draw_bars(axes, numbers.iloc[0].head(_ROWS_SHOWN))
+        draw_bars(axes, numbers.iloc[0])
     else:
         draw_bars(axes, numbers.iloc[:, 0].set_axis(frame.index if names.empty else names.iloc[:, 0]))
         axes.set_xlabel(str(numbers.columns[0]).replace("_", " "))
@@ -54,8 +56,11 @@ def blocks(result: object) -> list[Block]:
     return [repr(result), Rows(list(shown), rows[:_ROWS_SHOWN]), more]
 
 
-def draw_bars(axes: Axes, values: pd.Series, errors: Any = None) -> None:
-    axes.barh(range(len(values)), values.to_numpy(float), xerr=errors, color=BLUE)
+def draw_bars(axes: Axes, values: pd.Series) -> None:
+    if len(values) > _ROWS_SHOWN:
+        axes.set_title(f"The first {_ROWS_SHOWN} of {len(values):,}", loc="left")
+        values = values.head(_ROWS_SHOWN)
+    axes.barh(range(len(values)), values.to_numpy(float), color=BLUE)
     axes.set_yticks(range(len(values)), [f"{name!s:.40}" for name in values.index])
     axes.invert_yaxis()
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
+from qwarden.common.notebook import Shown
 from qwarden.common.outputs import check_folder
 from qwarden.common.progress import Progress, silent
 from qwarden.errors import InputError, suggest
@@ -41,7 +42,7 @@ _CHOICES = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reproduction:
+class Reproduction(Shown):
     quick: bool
     version: str
     verdicts: dict[str, int]  # how many claims got each

@@ -6,19 +6,22 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pandas as pd
+from matplotlib.axes import Axes
 
 from qwarden.common.cells import CellStore
+from qwarden.common.notebook import Shown
 from qwarden.common.outputs import check_folder, replacing, write_folder
 from qwarden.common.progress import Progress, silent
 from qwarden.common.results import NOT_IN_JSON
 from qwarden.common.spreadsheet import csv_text
 from qwarden.errors import InputError
 from qwarden.poisoning.simulation.driver import Effort
+from qwarden.report import notebook
 from qwarden.report.folders import save_report
 from qwarden.report.sweep import sweep_page
 from qwarden.studies.cell import Finished, Row, rows_of
 from qwarden.studies.study import Cell, read_study
-from qwarden.studies.workers import run_locally, run_on_cluster
+from qwarden.studies.workers import run_cells
 from qwarden.studies.worlds import WorldFile
 
 
@@ -35,7 +38,7 @@ class Failure:
 
 
 @dataclass(frozen=True, eq=False)
-class Sweep:
+class Sweep(Shown):
     cells: int
     computed: int
     reused: int
@@ -69,7 +72,7 @@ def sweep(
 
     if missing:
         progress("Running cells", len(rows) / len(cells))
-        with closing(run_on_cluster(missing, scheduler) if scheduler else run_locally(missing, threads)) as endings:
+        with closing(run_cells(missing, scheduler, threads)) as endings:
             for cell, ending in endings:
                 if isinstance(ending, Finished):
                     _save(store, cell, ending)
@@ -94,6 +97,22 @@ def sweep(
     )
     save_report(result, out)
     return result
+
+
+@notebook.table.register
+def _sweep_table(result: Sweep) -> pd.DataFrame:
+    return result.table.copy()
+
+
+@notebook.draw.register
+def _draw_sweep(result: Sweep, axes: Axes) -> None:
+    rows = result.table
+    varying = [key for key in result.setting_columns if rows[key].nunique(dropna=False) > 1] or ["cell"]
+    measure = next((key for key in ("true_return", "delta1") if key in rows), None)
+    if measure:
+        names = [", ".join(map(str, settings)) for settings in rows[varying].itertuples(index=False)]
+        notebook.draw_bars(axes, rows[measure].astype(float).set_axis(names))
+    axes.set(xlabel=(measure or "no cell finished").replace("_", " "), ylabel=", ".join(varying))
 
 
 @save_report.register

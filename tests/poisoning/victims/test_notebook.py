@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import qwarden
@@ -32,3 +33,15 @@ def test_an_attack_gives_its_last_table_and_policy():
 def test_names_stay_text():
     world = replace(qwarden.load_world("chain:4"), name="<script>")
     assert "&lt;script&gt;" in qwarden.attack(world, "faa", budget=1, **QUICK)._repr_html_()
+
+
+def test_certificates_inspections_and_studies_show_themselves(tmp_path):
+    log = pd.DataFrame({"state": "s", "action": ["a", "b"] * 20, "reward": [0.0, 1.0] * 20, "next_state": "s"})
+    (study := tmp_path / "study.toml").write_text('job = "certify"\nworld = ["chain:3", "chain:4"]\n')
+    for result, column in (
+        (qwarden.certify("chain:4"), "claim"),
+        (qwarden.inspect(log), "budget_to_flip"),
+        (qwarden.sweep(study, tmp_path / "out"), "delta1"),
+    ):
+        assert len(repr(result)) < 230 and "<table>" in result._repr_html_()
+        assert column in result.to_frame() and result.plot().axes[0].patches

@@ -1,11 +1,10 @@
 """The part of `qwarden audit` that is for a user's own agent."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Annotated, Any
 
 import qwarden
-from qwarden.cli.poisoning.options import TargetOptions, WorldOptions, _literal, _split, option
+from qwarden.cli.poisoning.options import TargetOptions, WorldOptions, keywords, option
 from qwarden.errors import InputError
 
 
@@ -29,23 +28,13 @@ class AgentOptions:
         steps: int | None = None,
         **options: Any,
     ) -> Any:
-        from qwarden.poisoning.environments.worlds import WorldEnv
-        from qwarden.poisoning.loaders.gym import make_env
         from qwarden.poisoning.victims.agents.given import USUAL_SEEDS, find_train
-        from qwarden.poisoning.victims.judges import is_gymnasium_id
 
-        pairs = (_split(text, "--agent-arg", "KEY=VALUE") for text in self.agent_arg or ())
         # First, as the user's module may register the world.
-        train = find_train(self.agent or "", steps, {key: _literal(value) for key, value in pairs})
-        maker: Any
-        if is_gymnasium_id(world.world) and not (world.start or world.layout):
-            limit = {} if world.horizon is None else {"max_episode_steps": world.horizon or -1}
-            maker = partial(make_env, world.world, world._env_args | limit)
-        else:
-            maker = partial(WorldEnv, world.load())
-        wishes = target.read(maker())
+        train = find_train(self.agent or "", steps, keywords(self.agent_arg, "--agent-arg"))
+        seeds = range(seed, seed + (USUAL_SEEDS if runs is None else runs))
         return qwarden.audit_agent(
-            maker, train, target=wishes, seeds=range(seed, seed + (USUAL_SEEDS if runs is None else runs)),
+            world.maker(), train, target=target.read(None), seeds=seeds,
             gamma=1.0 if world.gamma is None else world.gamma, scheduler=self.scheduler, **options,
         )  # fmt: skip
 

@@ -2,8 +2,10 @@
 
 import ast
 import sys
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -35,7 +37,7 @@ ReportFolder = Annotated[Path | None, option("Write report.html and result.json 
 @dataclass(frozen=True, kw_only=True)
 class WorldOptions:
     world: Annotated[str, typer.Argument(help="chain:5, grid:10, a Gymnasium id, a table, a log or an .npz file.")]
-    gamma: Annotated[float | None, option("The discount. [default: the file's, or 0.9]", "G")] = None
+    gamma: Annotated[float | None, option("The discount. [default: the file's, or 0.9; with --agent, 1]", "G")] = None
     horizon: Annotated[int | None, option("Steps in an episode, or 0 for no limit. [default: the world's]", "H")] = None
     start: Annotated[list[str] | None, option("Start here. Repeat it for several.", "STATE")] = None
     env_arg: Annotated[list[str] | None, option("An option of the Gymnasium world. Repeatable.", "KEY=VALUE")] = None
@@ -49,17 +51,29 @@ class WorldOptions:
 
     @property
     def _env_args(self) -> dict[str, Any]:
-        pairs = (_split(text, "--env-arg", "KEY=VALUE") for text in self.env_arg or ())
-        return {key: _literal(value) for key, value in pairs}
+        return keywords(self.env_arg, "--env-arg")
 
-    def load_for_dqn(self) -> "Mdp | gymnasium.Env":
-        """A DQN also learns in a Gymnasium world that has no table."""
-        from qwarden.poisoning.environments.poisoning import has_table
+    @property
+    def _making_args(self) -> dict[str, Any]:
+        return self._env_args | ({} if self.horizon is None else {"max_episode_steps": self.horizon or -1})
+
+    def maker(self) -> "Callable[[], gymnasium.Env]":
+        """For an agent, which needs a new environment for each run."""
+        from qwarden.poisoning.environments.worlds import WorldEnv
         from qwarden.poisoning.loaders.gym import make_env
         from qwarden.poisoning.victims.judges import is_gymnasium_id
 
-        limit = {} if self.horizon is None else {"max_episode_steps": self.horizon or -1}
-        if not is_gymnasium_id(self.world) or has_table(env := make_env(self.world, self._env_args | limit)):
+        if is_gymnasium_id(self.world) and not (self.start or self.layout):
+            return partial(make_env, self.world, self._making_args)
+        return partial(WorldEnv, self.load())
+
+    def load_for_dqn(self) -> "Mdp | gymnasium.Env":
+        """A DQN also learns in a Gymnasium world that has no table."""
+        from qwarden.poisoning.environments.worlds import has_table
+        from qwarden.poisoning.loaders.gym import make_env
+        from qwarden.poisoning.victims.judges import is_gymnasium_id
+
+        if not is_gymnasium_id(self.world) or has_table(env := make_env(self.world, self._making_args)):
             return self.load()
         if self.start or self.layout:
             raise InputError(f"{self.world} has no table of states, so it takes no --start or --layout.")
@@ -101,6 +115,10 @@ class TargetOptions:
 class Seeding:
     seed: Annotated[int, option("The same seed gives the same result.", "N")] = 0
     threads: Threads = None
+
+
+def keywords(texts: list[str] | None, flag: str) -> dict[str, Any]:
+    return {key: _literal(value) for key, value in (_split(text, flag, "KEY=VALUE") for text in texts or ())}
 
 
 def _note(text: str) -> None:

@@ -18,7 +18,6 @@ from qwarden.poisoning.environments.choosing import GivenAttack, GivenTarget, Kn
 from qwarden.poisoning.environments.editing import Edit, EditRewards, EditVectorRewards
 from qwarden.poisoning.environments.proposers import QValues
 from qwarden.poisoning.environments.worlds import WorldEnv, one_of
-from qwarden.poisoning.environments.worlds import has_table as has_table
 from qwarden.poisoning.options import Limits
 from qwarden.poisoning.simulation.budgets import allowance_for, check_budget
 

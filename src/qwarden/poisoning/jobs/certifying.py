@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from qwarden.common.notebook import Shown
 from qwarden.common.progress import Progress, silent
 from qwarden.common.results import NOT_IN_JSON
 from qwarden.poisoning.attacks.catalogue import DEFAULT_MARGIN
@@ -31,7 +32,7 @@ _DELTA4_STATES = 20_000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Certificate:
+class Certificate(Shown):
     """A figure is None where it was not asked for, or where `reason` says why it is withheld."""
 
     setting: TabularSetting

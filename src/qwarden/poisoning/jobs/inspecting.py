@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from qwarden.common.notebook import Shown
 from qwarden.common.progress import Progress, silent
 from qwarden.common.results import NOT_IN_JSON
 from qwarden.errors import InputError
@@ -34,7 +35,7 @@ class Witness:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Inspection:
+class Inspection(Shown):
     """Decisions and floors are about the repaired log. Rows are numbered as a spreadsheet numbers them."""
 
     log: str

@@ -1,6 +1,7 @@
 """The table, figure and summary that each reward-poisoning result shows in a notebook."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from dataclasses import fields
 from typing import Any
 
 import pandas as pd
@@ -11,13 +12,16 @@ from qwarden.poisoning.jobs.attacking import AttackResult
 from qwarden.poisoning.jobs.auditing import Audit
 from qwarden.poisoning.jobs.certifying import Certificate
 from qwarden.poisoning.jobs.defending import Defences, Hardening
+from qwarden.poisoning.jobs.inspecting import Inspection
 from qwarden.poisoning.jobs.teaching import Lesson
 from qwarden.poisoning.jobs.training import Training
-from qwarden.poisoning.victims.agents.victim import AgentOutcome
+from qwarden.poisoning.logs.decisions import Decision
 from qwarden.poisoning.victims.outcome import Outcome
+from qwarden.report.blocks import Block
 from qwarden.report.notebook import blocks, draw, draw_bars, table
 from qwarden.report.page import BLUE
 from qwarden.report.poisoning import agent_pages, figures
+from qwarden.report.poisoning.inspection_words import sections
 from qwarden.report.poisoning.summaries import summary
 
 for _kind, _summary in summary.registry.items():
@@ -25,12 +29,19 @@ for _kind, _summary in summary.registry.items():
         blocks.register(_kind, _summary)
 
 
+@blocks.register
+def _inspection_blocks(result: Inspection) -> list[Block]:
+    return [block for section in sections(result).values() for block in section]
+
+
+@table.register
+def _inspection_table(result: Inspection) -> pd.DataFrame:
+    return pd.DataFrame(map(vars, result.decisions), columns=[each.name for each in fields(Decision)])
+
+
 @table.register
 def _agent_table(audit: AgentAudit) -> pd.DataFrame:
-    return _runs((audit.no_attacker, *audit.trials))
-
-
-def _runs(outcomes: Iterable[AgentOutcome]) -> pd.DataFrame:
+    outcomes = (audit.no_attacker, *audit.trials)
     rows = [{"attack": each.attack, "budget": each.budget} | vars(run) for each in outcomes for run in each.runs]
     return pd.DataFrame(rows).astype({"true_return": float})
 
@@ -55,7 +66,7 @@ def _defences_table(result: Defences) -> pd.DataFrame:
 
 @table.register
 def _certificate_table(result: Certificate) -> pd.DataFrame:
-    rows = [(claim.key, claim.value, str(claim.basis), claim.text) for claim in result.claims]
+    rows = [(claim.name, claim.value, str(claim.basis), claim.text) for claim in result.claims]
     return pd.DataFrame(rows, columns=["claim", "value", "basis", "in_the_long_run"])
 
 
@@ -112,7 +123,16 @@ def _draw_defences(result: Defences, axes: Axes) -> None:
 
 @draw.register
 def _draw_certificate(result: Certificate, axes: Axes) -> None:
-    _draw_column(result, axes, "claim", "value", "in the long run only" if result.claims else "no certificate")
+    budgets = {claim.name: claim.value for claim in result.claims if claim.key not in ("box_radius", "return_floor")}
+    draw_bars(axes, pd.Series(budgets, dtype=float))
+    axes.set_xlabel("budget, for the long run only" if budgets else "no certificate")
+
+
+@draw.register
+def _draw_inspection(result: Inspection, axes: Axes) -> None:
+    names = [f"{each.state}: {each.action} to {each.alternative}" for each in result.decisions]
+    draw_bars(axes, pd.Series([each.budget_to_flip for each in result.decisions], names, float))
+    axes.set_xlabel("the budget that flips the decision")
 
 
 @draw.register
