@@ -22,7 +22,7 @@ from qwarden.water.routing.history import History, compare_operators, replay
 from qwarden.water.routing.router import Router
 
 _MAPPED = ((236, Operator.PRUNING), (512, Operator.SHAPING))
-_EARLY, _SETTLED = slice(10), slice(49, 60)  # there are only 60 disjoint windows
+_EARLY, _SETTLED = slice(10), slice(49, 79)  # 30 sliding windows, and so one refit of the forecast
 _SEED = 0
 
 
@@ -74,7 +74,7 @@ def town(lab: Lab) -> Section:
     settling = {
         "under shaping": study.history,
         "with no operator": place.replay(place.sliding[: _SETTLED.stop], None)[1],
-        "with none, and disjoint windows": place.replay(place.disjoint, None)[1],
+        "with none, and the 61 disjoint windows": place.replay(place.disjoint, None)[1],
     }
     backtest = water.backtest(place.city, seed=_SEED, progress=lab.progress)
     return Section(
@@ -108,7 +108,7 @@ def _settles(histories: dict[str, History]) -> PaperClaim:
         "Figure 2",
         "|ΔQ| between windows falls to zero",
         "by window 50",
-        "from windows 1–10 to windows 50–60, its mean goes "
+        "from windows 1–10 to windows 50–79, its mean goes "
         + "; ".join(f"from {early:.2f} to {late:.2f} {name}" for name, (early, late) in means.items()),
         Agreement.of(*(late < early / 10 for early, late in means.values())),
         "It falls to a tenth.",

@@ -70,7 +70,7 @@ def gap(plan: Renewal) -> str:
     bound = "avoids more risk" if more < 1e-6 else f"avoids over {at_least(100 * more)}% more risk"
     return (
         f"No other choice of these jobs {bound}, by the forecast. The forecast is also the judge of the other rules "
-        "here, which favours this plan, and the mains that it ranks worst tend to break less than it expects. "
+        "here, which favours this plan, and the mains that it ranks worst may break less than it expects. "
         "Before quoting the saving, run a backtest, which replays past plans on the breaks that really came."
     )
 

@@ -18,7 +18,7 @@ from qwarden.water.forecast.features import Features
 from qwarden.water.forecast.record import PipeRecord
 from qwarden.water.model.pipes import Build
 
-_SHAPE_SPREAD = 1.5  # the prior standard deviation of log k, about 0
+SHAPE_SPREAD = 1.5  # the prior standard deviation of log k, about 0
 _LEAST_BREAKS = 0.01  # in a period, so that the level of an empty one is finite
 
 
@@ -27,8 +27,6 @@ class FrailtyFit:
     features: Features
     coefficients: np.ndarray
     shape: float  # k
-    due: np.ndarray  # (pipes,) m: the breaks that a pipe of its kind would have had
-    frailty: np.ndarray  # (pipes,) the mean of u, given the pipe's record
     exposure: np.ndarray  # (periods,) the breaks that a level of 1 would have brought
 
     def usual(self, length: np.ndarray, build: Build) -> np.ndarray:
@@ -63,13 +61,13 @@ def fit_frailty(record: PipeRecord) -> FrailtyFit:
             + by_period @ np.log(level)
             + tally @ (special.gammaln(k + counts) - special.gammaln(k) - counts * np.log(k))
             - (k + breaks) @ log_ratio
-            - (beta @ prior @ beta + (np.log(k) / _SHAPE_SPREAD) ** 2) / 2
+            - (beta @ prior @ beta + (np.log(k) / SHAPE_SPREAD) ** 2) / 2
         )
         by_shape = tally @ (special.digamma(k + counts) - special.digamma(k)) + (1 - frailty - log_ratio).sum()
         gradient = np.r_[
             observed - x.T @ (frailty * due) - prior @ beta,
             by_period - level * watched_by_period(frailty * usual),
-            k * by_shape - np.log(k) / _SHAPE_SPREAD**2,
+            k * by_shape - np.log(k) / SHAPE_SPREAD**2,
         ]
         return -value, -whiten.T @ gradient
 
@@ -79,7 +77,7 @@ def fit_frailty(record: PipeRecord) -> FrailtyFit:
     beta, _, shape, usual, due = unpack(start + whiten @ best.x)
     frailty = (shape + breaks) / (shape + due)
     exposure = np.maximum(watched_by_period(frailty * usual), 1e-9)
-    return FrailtyFit(features=features, coefficients=beta, shape=shape, due=due, frailty=frailty, exposure=exposure)
+    return FrailtyFit(features=features, coefficients=beta, shape=shape, exposure=exposure)
 
 
 def _whitening(record: PipeRecord, of_breaks: np.ndarray, prior: np.ndarray) -> np.ndarray:

@@ -1,8 +1,10 @@
 """The forecast for pipes: breaks over any number of years or in the coming winter, with 90% intervals.
 
-A pipe's rate is that of `frailty`, at the city's recent level: a weighted mean of the years in which the log was
-kept in full. A count with mean μ is negative binomial. Its variance is μ, plus what is unknown of the pipe's
-frailty, plus φ·μ² for hard and mild years, where φ comes from the errors that the level made in earlier years.
+A pipe's rate is the regression's, times the frailty that its fading record shows, at the city's recent level: a
+weighted mean of the years in which the log was kept in full.
+
+A count with mean μ is negative binomial. Its variance is μ, plus what is unknown of the pipe's frailty,
+plus φ·μ² for hard and mild years, where φ comes from the errors that the level made in earlier years.
 """
 
 from dataclasses import dataclass, replace
@@ -13,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from qwarden.water.forecast.counts import Counts, dispersion, negative_binomial
+from qwarden.water.forecast.fading import FadedRecord, fade_record
 from qwarden.water.forecast.frailty import FrailtyFit, fit_frailty
 from qwarden.water.forecast.record import PipeRecord
 from qwarden.water.model.breaks import Breaks
@@ -39,17 +42,21 @@ class PipeRates:
     as_of: date
     record: PipeRecord
     fit: FrailtyFit
+    faded: FadedRecord
     level: float
     level_variance: float  # relative, from the few breaks that it rests on
     spread: float  # φ
 
     @cached_property
     def yearly(self) -> np.ndarray:
-        """(pipes,) Expected breaks a year."""
-        return self.level * self.fit.usual(self.record.length, self.record.build) * self.fit.frailty
+        """(pipes,) Expected breaks in the next year."""
+        return self.expected(1)
+
+    def expected(self, years: float) -> np.ndarray:
+        return self.level * self.fit.usual(self.record.length, self.record.build) * self.faded.frailty_years(years)
 
     def over(self, years: float) -> Outlook:
-        return self._outlook(years * self.yearly, self.spread * (_LASTING + (1 - _LASTING) / years))
+        return self._outlook(self.expected(years), self.spread * (_LASTING + (1 - _LASTING) / years))
 
     def next_year(self, sites: int) -> Outlook:
         """For all the layout's pipes, with nothing for those that are yet to be laid."""
@@ -94,7 +101,7 @@ class PipeRates:
 
     def _outlook(self, mean: np.ndarray, spread: float) -> Outlook:
         shared = spread + self.level_variance
-        unknown = mean**2 / (self.fit.shape + self.record.breaks)
+        unknown = mean**2 / self.faded.evidence
         total = mean.sum(keepdims=True)
         return Outlook(
             negative_binomial(mean, mean + (1 + shared) * unknown + shared * mean**2),
@@ -114,7 +121,13 @@ def forecast_pipes(layout: Pipes, breaks: Breaks, as_of: date) -> PipeRates:
     means = (levels[:-1] * exposure[1:])[:, None]
     spread = dispersion(means, counts[1:, None], means + variances[:-1, None] * means**2)
     return PipeRates(
-        as_of=as_of, record=record, fit=fit, level=float(levels[-1]), level_variance=float(variances[-1]), spread=spread
+        as_of=as_of,
+        record=record,
+        fit=fit,
+        faded=fade_record(record, fit),
+        level=float(levels[-1]),
+        level_variance=float(variances[-1]),
+        spread=spread,
     )
 
 

@@ -40,9 +40,9 @@ class PipeForecaster:
         record, self._fitted_on = rates.record, len(self._breaks)
         # A pipe that is yet to be laid starts as the soundest.
         self._rate = self._pipes.size * (rates.yearly / record.length).min()
-        self._evidence = np.full(self._pipes.sites, rates.fit.shape)
+        self._evidence = np.full(self._pipes.sites, rates.faded.shape)
         self._rate[record.pipes] = rates.yearly
-        self._evidence[record.pipes] += record.breaks
+        self._evidence[record.pipes] = rates.faded.evidence
 
 
 def forecaster_for(layout: Layout) -> Forecaster | PipeForecaster:

@@ -90,7 +90,7 @@ def score_pipes(city: City, *, first_year: int | None, km: float | None, years: 
         choices = {"default": best_choice(found.value, found.km, limit).chosen}
         choices |= {name: in_order(order, found.km, limit) for name, order in found.usual_orders().items()}
         fell = {name: int(found.total(later) @ chosen) for name, chosen in choices.items()}
-        foreseen = watched * float(found.total(rates.yearly) @ choices["default"])
+        foreseen = float(found.total(found.expected) @ choices["default"])
         plans.append(PastPlan(year - 1, watched, limit, foreseen, fell))
     return PipeScores(
         mains=mains.inventory,

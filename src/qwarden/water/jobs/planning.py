@@ -150,7 +150,7 @@ def _forecast_alone(
     )
     concerns = find_concerns(city, city.layout.weight, as_verdicts(city, {}))
     leaking = city.layout.names.at(np.flatnonzero(concerns.open_leaks))
-    lack = "a `destination`" if city.routable.layout.can_route else "a `network`, as mains alone have no links"
+    lack = "a destination" if city.routable.layout.can_route else "a pipe network, as mains alone have no links"
     notes = {
         f"This is the forecast alone. A route and isolations need {lack}.": route_asked or dangerous or leaking,
         f"Marked dangerous: {some(dangerous, 20)}.": dangerous,

@@ -46,7 +46,7 @@ class RenewalJob:
 
 
 def job_rows(
-    mains: Mains, found: Candidates, ranked: np.ndarray, cost: np.ndarray | None, years: float, why: list[str]
+    mains: Mains, found: Candidates, ranked: np.ndarray, cost: np.ndarray | None, why: list[str]
 ) -> Iterator[RenewalJob]:
     record, members = found.rates.record, pd.Series(found.job).groupby(found.job).indices
     breaks, build, risk = record.breaks, record.build, found.saved * found.consequence
@@ -65,7 +65,7 @@ def job_rows(
             diameter_mm=None if np.isnan(build.diameter[longest]) else float(build.diameter[longest]),
             laid=None if np.isnan(build.laid[longest]) else int(build.laid[longest]),
             breaks=int(breaks[pipes].sum()),
-            expected=years * float(found.rates.yearly[pipes].sum()),
+            expected=float(found.expected[pipes].sum()),
             breaks_avoided=float(found.saved[pipes].sum()),
             risk_avoided=float(found.value[job]),
             reason=why[pipes[risk[pipes].argmax()]],

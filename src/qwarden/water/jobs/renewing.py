@@ -115,7 +115,7 @@ def renew(
 
     progress("Listing the mains", 0.0)
     why, spans, whole = reasons(rates), outlooks(rates, winter), rates.over(years)
-    order = np.argsort(-rates.yearly / length, kind="stable")
+    order = np.argsort(-found.expected / length, kind="stable")
     chosen = programme(choice.chosen)
     return Renewal(
         **header(city, *cautions(rates), *harm.warnings, *_cautions(mains, found, spend, limit)),
@@ -138,7 +138,7 @@ def renew(
         gap=max(1 - chosen.risk_avoided / choice.bound, 0.0) if choice.bound else 0.0,
         baselines={name: programme(in_order(each, spend, limit)) for name, each in orders.items()},
         curve=_curve(found.value, spend, limit, {"qwarden": by_merit} | orders),
-        jobs=tuple(job_rows(mains, found, ranked, cost, years, why)),
+        jobs=tuple(job_rows(mains, found, ranked, cost, why)),
         pipes=pipe_rows(mains, found, ranked, whole, spans, why, order),
         city=city,
         sites=pipes[order],

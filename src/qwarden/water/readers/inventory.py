@@ -123,7 +123,7 @@ def _parse(
     elif name:
         del columns["length"]
     if known is not None:
-        pipes = pipes.fillna(known.reindex(ids).set_axis(pipes.index))
+        pipes[known.columns] = pipes[known.columns].fillna(known.reindex(ids).set_axis(pipes.index))
         units = {"length": "m, from the network", "diameter": "mm, from the network"} | units
     if "length" not in units:
         remedy = (

@@ -59,13 +59,23 @@ _USUAL = {
     "kind": [r"\w*(type|kind|category|class|asset)\w*"],
 }
 _ROLES = ("id", "length", "material", "diameter", "laid", "segment", "street", "status", "line", "consequence")
+_SHAPEFILE_NAME = 10  # characters
+_CUT_WORDS = ("segment", "diameter", "material", "length", "installed", "name", "status", "feet")
 
 
 def usual_columns(header: Sequence[str], *roles: str) -> list[str]:
     """The columns whose names suit any of the roles, the likeliest first."""
-    keys = {name: "".join(words(name)) for name in header}
+    keys = {name: _spellings(name) for name in header}
     patterns = [pattern for role in roles for pattern in _USUAL.get(role, ())]
-    return list(dict.fromkeys(name for pattern in patterns for name in header if re.fullmatch(pattern, keys[name])))
+    suited = (name for pattern in patterns for name in header for key in keys[name] if re.fullmatch(pattern, key))
+    return list(dict.fromkeys(suited))
+
+
+def _spellings(name: str) -> list[str]:
+    """Without case, spaces and punctuation, and with its last word made whole if a shapefile may have cut it."""
+    key = "".join(words(name))
+    cuts = ((word, cut) for word in _CUT_WORDS for cut in range(2, len(word)) if len(name) == _SHAPEFILE_NAME)
+    return [key, *(key + word[cut:] for word, cut in cuts if key.endswith(word[:cut]))]
 
 
 def is_mains_header(row: Sequence[str], options: MainsOptions) -> bool:

@@ -31,7 +31,9 @@ class LineRows:
 def read_line_rows(path: Path, options: MainsOptions, encoding: str | None) -> LineRows:
     """A layer, or a table that may hold its lines as well-known text."""
     if is_layer(path):
-        layer = read_layer(path, kind="Line", name=options.get("mains_layer"), option="`mains_layer`")
+        layer = read_layer(
+            path, kind="Line", name=options.get("mains_layer"), option="`mains_layer`", encoding=encoding
+        )
         table, shapes, crs = layer.fields, layer.shapes, layer.crs
         if not (shapely.get_dimensions(shapes) == 1).any():
             raise InputError(f"{path.name} holds no lines. Mains are a layer of lines, or a table.")

@@ -26,6 +26,7 @@ _AMOUNT = re.compile(r"(?:dn|ø)?\s*(.*?\d)\s*([^\d\s.,]*)\.?")
 _LEVELS = {"very low": 1, "low": 2, "medium": 3, "moderate": 3, "high": 4, "very high": 5, "critical": 5}
 _FIRST_YEAR = 1750
 _LONGEST_MAIN = 200_000  # m
+_WIDEST_MAIN = 10  # m
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,10 @@ def read_diameters(column: pd.Series, unit: str | None) -> Measures:
     """In mm. Mains of 2 to 48 inches are of 50 to 1,200 mm, so the sizes nearly always tell their unit."""
     amounts, units = _amounts(column)
     known = _stated_unit(column, units, unit, "diameter_unit")
-    if known is None:
-        sizes = amounts[amounts > 0]
-        usual = float(np.median(sizes)) if len(sizes) else 100.0
+    sizes = amounts[amounts > 0]
+    usual = float(np.median(sizes)) if len(sizes) else 100.0
+    # A shapefile cuts "diameter_mm" to "diameter_m".
+    if known is None or (not unit and known[0] == "m" and usual >= _WIDEST_MAIN):
         # 15 and 25 are common sizes in centimetres, and are not made in inches.
         if 30 < usual < 50 or (2 <= usual < 50 and np.isin(sizes, (15, 25)).mean() > 0.1):
             raise InputError(

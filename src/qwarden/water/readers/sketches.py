@@ -38,7 +38,7 @@ def with_roads(mains: Mains, path: Path, crs: str | None, encoding: str | None) 
 
     lines: np.ndarray | None
     if is_layer(path):
-        layer = read_layer(path, kind="Line", name=None, option="a file of that layer alone")
+        layer = read_layer(path, kind="Line", name=None, option="a file of that layer alone", encoding=encoding)
         table, lines, system = layer.fields, layer.shapes, layer.crs
     else:
         table = read_table(path, is_header=lambda row: bool(id_names(row)), needs=f"{segment!r}", encoding=encoding)

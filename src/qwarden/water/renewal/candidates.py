@@ -24,7 +24,8 @@ class Candidates:
     """The arrays of its fields are by pipe, in the order of the rates. Those of its properties are by job."""
 
     rates: PipeRates
-    saved: np.ndarray  # breaks over the horizon, beyond those of new pipe
+    expected: np.ndarray  # breaks over the horizon
+    saved: np.ndarray  # those beyond new pipe's
     consequence: np.ndarray
     job: np.ndarray
     shortest_job: float
@@ -67,8 +68,10 @@ class Candidates:
 def find_candidates(
     mains: Mains, rates: PipeRates, years: float, consequence: np.ndarray, shortest_job: float = SHORTEST_JOB
 ) -> Candidates:
-    saved = years * (rates.yearly - rates.yearly_if_new)
-    return Candidates(rates, saved, consequence, group_pipes(mains, rates.record.pipes, saved), shortest_job)
+    expected = rates.expected(years)
+    saved = expected - years * rates.yearly_if_new
+    job = group_pipes(mains, rates.record.pipes, saved)
+    return Candidates(rates, expected, saved, consequence, job, shortest_job)
 
 
 def costs_per_metre(unit_cost: UnitCosts, diameter: np.ndarray) -> np.ndarray:
