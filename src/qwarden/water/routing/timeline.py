@@ -2,18 +2,20 @@
 
 A plan's date is usually that of its last break, and so is older than today's marks. Unless a date was asked for, it
 therefore avoids what is dangerous on its date, what is dangerous today, and what is announced for later.
+At the console a danger that is lifted is lifted at once.
 """
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 
 from qwarden.errors import InputError
 from qwarden.water.model.city import City, day_of
 from qwarden.water.model.marks import Mark, Verdict, in_force
-from qwarden.water.model.names import listed, some
+from qwarden.water.model.names import PlaceNames, listed, some
 
 
 def standing_marks(
@@ -29,14 +31,33 @@ def standing_marks(
     named = [Mark(zone, Verdict.DANGEROUS) for zone in names.at(endangered)]
     named += [Mark(zone, Verdict.SAFE, city.as_of) for zone in names.at(vouched)]
 
-    then, now = (in_force([*written, *named], names, day) for day in (city.as_of, city.today))
+    then, now = (marks_on([*written, *named], names, day) for day in (city.as_of, city.today))
     if city.as_of_given and not city.is_live:
         standing = then
     elif city.is_live and not city.as_of_given:
         standing = now | _announced(city, written) | _dangers(now)
     else:
+        if city.is_live:  # the date that was given holds for a file's marks, until the console says otherwise
+            then = marks_on([mark for mark in (*written, *named) if not mark.entry], names, city.as_of)
+            then = {place: mark for place, mark in then.items() if not (place in now and now[place].entry)}
         standing = then | now | _announced(city, written) | _dangers(then) | _dangers(now)
     return dict(sorted(standing.items())), [*_alerts(city, written, standing, endangered, vouched), *city.alerts]
+
+
+def marks_on(marks: Sequence[Mark], names: PlaceNames, day: date) -> dict[int, Mark]:
+    """Those in force. When a danger expires, the place is unmarked: an older word that it was safe does not revive."""
+    standing = in_force(marks, names, day)
+    for lapsed in (mark for mark in marks if mark.verdict is Verdict.DANGEROUS and (mark.until or day) < day):
+        older = standing.get(place := names.find(lapsed.zone))
+        if older and older.verdict is Verdict.SAFE and _came_before(older, lapsed):
+            del standing[place]
+    return standing
+
+
+def _came_before(safe: Mark, danger: Mark) -> bool:
+    if safe.entry and danger.entry:
+        return safe.entry < danger.entry
+    return safe.made <= (danger.since or danger.until or date.max)
 
 
 def _alerts(
@@ -55,7 +76,7 @@ def _alerts(
         f"Dangerous on {day}, and so avoided, though no longer so on {city.today} (see `as_of`)": (
             set() if city.as_of_given else (then & avoided) - now - endangered
         ),
-        f"Marked dangerous after {day}, and avoided": avoided - then - endangered,
+        f"Marked dangerous after {day}, and avoided": set() if city.is_live else avoided - then - endangered,
         "Still dangerous, since a dangerous mark with no date outranks every other": (undated & lifted) - endangered,
         "Still dangerous in spite of `safe`, since the dangerous mark is not the older": vouched & avoided,
     }
@@ -80,11 +101,14 @@ def verdicts_by_window(
     simulated: Iterable[np.ndarray],
 ) -> Iterator[np.ndarray]:
     """Each window's verdicts: a person's marks laid over `simulated` ones. The last window gets `standing`."""
-    names = city.layout.names
+    written, marked, passed = [*marks, *city.console_marks], {}, None
+    expiries = {mark.until + timedelta(days=1) for mark in written if mark.until and mark.until < date.max}
+    changes = sorted({mark.since for mark in written if mark.since} | expiries)
     for window, underneath in zip(windows, simulated, strict=False):
         day = day_of(city.breaks.time[window.stop - 1])
-        marked = standing if window is windows[-1] else in_force([*marks, *city.console_marks], names, day)
-        yield laid_over(underneath, marked)
+        if passed != (passed := bisect_right(changes, day)):
+            marked = marks_on(written, city.layout.names, day)
+        yield laid_over(underneath, standing if window is windows[-1] else marked)
 
 
 def laid_over(underneath: np.ndarray, marks: dict[int, Mark]) -> np.ndarray:
