@@ -6,10 +6,11 @@ from qwarden.water.model.names import some
 IF_IT_CLOSES_ALONE = "if each link closes on its own (no valves are known, and the real ones may shut off far more)"
 
 
-def check_words(check: HydraulicCheck | None) -> str:
+def check_words(check: HydraulicCheck | None, most: int = 5) -> str:
+    """`most` is how many junctions each list may name."""
     if check is None:
         return "The hydraulics were not checked."
-    return f"{loss_words(check)}{_who(check)}{_tanks(check)}"
+    return f"{loss_words(check)}{_who(check, most)}{tank_words(check)}"
 
 
 def loss_words(check: HydraulicCheck) -> str:
@@ -39,16 +40,16 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def _who(check: HydraulicCheck) -> str:
+def _who(check: HydraulicCheck, most: int) -> str:
     low = list(check.low_pressure or ())
     worse = [node for node in check.unmet_m3 or () if node not in (check.low_pressure or ())]
     lists = (("Newly under the minimum pressure", low), ("Under it already, and now worse off", worse))
-    return "".join(f" {lead}: {some(nodes)}." for lead, nodes in lists if nodes)
+    return "".join(f" {lead}: {some(nodes, most)}." for lead, nodes in lists if nodes)
 
 
-def _tanks(check: HydraulicCheck) -> str:
+def tank_words(check: HydraulicCheck) -> str:
     empty = check.tanks_empty or {}
     states = [f"tank {tank} is empty after {hours:.1f} hours" for tank, hours in empty.items()]
     drops = (check.tanks_drawn_down or {}).items()
     states += [f"tank {tank} ends the day {drop:.1f} m lower" for tank, drop in drops if tank not in empty]
-    return f" T{some(states, 3)[1:]}." if states else ""
+    return f" T{', '.join(states)[1:]}." if states else ""

@@ -5,31 +5,32 @@ from typing import Any
 from qwarden.common.spreadsheet import csv_text
 from qwarden.water.hydraulics.closures import HydraulicCheck
 from qwarden.water.jobs.planning import Plan
-from qwarden.water.routing.isolation import HeldBack, Isolation
+from qwarden.water.model.layout import Layout
+from qwarden.water.routing.isolation import Closures, HeldBack, Isolation
 
 _CHECK = ("hydraulics", "demand_lost", "day_lost_m3", "low_pressure")
 
 
 def closure_files(plan: Plan) -> dict[str, str]:
-    return {"isolate.csv": _isolations_csv(plan)}
+    return {"isolate.csv": isolations_csv(plan, plan.city.layout)}
 
 
-def _isolations_csv(plan: Plan) -> str:
+def isolations_csv(closures: Closures, layout: Layout) -> str:
     """No row is read without the combined effect: that of the whole advice, and for one held back, of it on top."""
     header = ["rank", "zone", "advice", "reason", "cuts_off", "cuts_off_together"]
     rows: list[list[Any]] = [
         [rank, step.zone, "isolate", step.reason, "; ".join(step.cuts_off), "; ".join(step.cuts_off_together)]
-        for rank, step in enumerate(plan.isolate, start=1)
+        for rank, step in enumerate(closures.isolate, start=1)
     ]
     rows += [
         [None, held.zone, f"held back: {held.why}", held.reason, "; ".join(held.cuts_off), None]
-        for held in plan.held_back
+        for held in closures.held_back
     ]
-    if plan.city.layout.model:
+    if layout.model:
         header += ["valves", *_CHECK, *(f"{name}_together" for name in _CHECK), "caveat"]
-        steps: list[Isolation | HeldBack] = [*plan.isolate, *plan.held_back]
+        steps: list[Isolation | HeldBack] = [*closures.isolate, *closures.held_back]
         for row, step in zip(rows, steps, strict=True):
-            together = step.hydraulics_together if isinstance(step, HeldBack) else plan.hydraulics
+            together = step.hydraulics_together if isinstance(step, HeldBack) else closures.hydraulics
             caveat = step.hydraulics and step.hydraulics.caveat
             row += ["; ".join(step.valves or ()), *_cells(step.hydraulics), *_cells(together), caveat]
     return csv_text(header, rows)
