@@ -2,18 +2,23 @@
 
     python benchmarks/console.py
 
-The target: on BWSN-2's 14,822 pipes a mark gives a new route in 200 ms, while the hydraulics of earlier marks
-still run. Each mark is on the route, so each one moves it. BWSN-2 comes with PyPI's epyt.
+The targets: with 100,000 entries in its log, the console acknowledges a post in 50 ms and gives the new state in
+200 ms, both at the 95th percentile. `--long-log` measures only that. And on BWSN-2's 14,822 pipes a mark gives a new
+route in 200 ms, while the hydraulics of earlier marks still run. Each mark is on the route, so each one moves it.
+BWSN-2 comes with PyPI's epyt.
 """
 
 import json
 import shutil
+import sqlite3
 import subprocess
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from datetime import datetime, timedelta
 from importlib.util import find_spec
-from itertools import takewhile
+from itertools import cycle, takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter, sleep
@@ -30,6 +35,7 @@ NETWORKS = {
     "BWSN-2": ("epyt", "networks/asce-tf-wdst/BWSN_Network_2.inp"),
 }
 MARKS = 15
+ENTRIES = 100_000
 WATER = [sys.executable, "-m", "qwarden", "water"]
 WHO = {"who": "benchmark", "reason": "benchmark"}
 
@@ -42,8 +48,10 @@ RECORD_FRAMES = """() => {
 CLICK_TO_PAINT = """() => new Promise((done) => {
     const began = performance.now();
     const painted = () => requestAnimationFrame(() => setTimeout(() => done(performance.now() - began)));
-    new MutationObserver(painted).observe(document.getElementById("marks"), { childList: true });
-    document.querySelector("button.dangerous").click();
+    const [marks, place] = [document.getElementById("marks"), document.getElementById("selected").textContent];
+    const isListed = () => marks.textContent.includes(`${place} `);
+    new MutationObserver(() => isListed() && painted()).observe(marks, { childList: true });
+    document.querySelector("[value=dangerous]").click();
 })"""
 
 
@@ -134,6 +142,7 @@ def time_page(url, links):
             page.fill("#query", link)
             page.keyboard.press("Enter")
             page.keyboard.type(WHO["reason"])
+            page.wait_for_selector("[value=dangerous]:not([aria-disabled])")
             clicks.append(page.evaluate(CLICK_TO_PAINT))
         show("a click, until the map is repainted", clicks)
 
@@ -153,14 +162,68 @@ def measure(network, folder):
     return slowest
 
 
+def write_long_log(path, places):
+    """Two years of entries: 30% leaks, as many repairs, 30% marks and 10% undos. Each danger is soon lifted."""
+    water.Journal(path)
+    start, random = datetime.now().astimezone().replace(microsecond=0) - timedelta(days=730), np.random.default_rng(0)
+    kinds = ["leak", "repair"] * 3 + ["dangerous", "clear", "dangerous", "undo"]
+    rounds = random.choice(places, ENTRIES // len(kinds)).tolist()
+    rows = [
+        (n + 1, (start + timedelta(minutes=10 * n)).isoformat(), kind, rounds[n // len(kinds)] * (kind != "undo"))
+        for n, kind in zip(range(ENTRIES), cycle(kinds))
+    ]
+    with closing(sqlite3.connect(path)) as database, database:
+        undoes = "CASE ?3 WHEN 'undo' THEN ?1 - 1 END"
+        database.executemany(
+            f"INSERT INTO entries VALUES (?1, ?2, ?3, 'crew', ?4, 'why', NULL, NULL, {undoes}, ?1)", rows
+        )
+
+
+def time_long_log(folder):
+    """Returns the 95th percentiles of a post and of the state after it, each for the slowest kind of post."""
+    town = water.write_example(folder)
+    places = list(water.read_city(town.log, town.zones).layout.names)
+    write_long_log(db := Path(folder) / "long.sqlite", places)
+    arguments = [town.log, "--zones", town.zones, "--source", town.source, "--destination", town.destination]
+    posts, states = defaultdict(list), defaultdict(list)
+    with serving([*arguments, "--db", db]) as url, httpx.Client(base_url=f"{url}api/", trust_env=False) as client:
+        for number, place in enumerate(places[:40]):
+            bodies = {
+                "marks": {"place": place, "mark": "dangerous"},
+                "undo": {"undoes": ENTRIES + 4 * number + 1},
+                "leaks": {"place": place},
+                "repairs": {"place": place},
+            }
+            for path, body in bodies.items():
+                began = perf_counter()
+                assert client.post(path, json=WHO | body).status_code == 201
+                posts[path].append(1000 * (perf_counter() - began))
+                states[path].append(milliseconds(lambda: client.get("state").raise_for_status()))
+        for path in posts:
+            show(f"POST {path}", posts[path])
+            show("  the state after it", states[path])
+        show("GET entries, a page", [milliseconds(client.get, "entries", params={"limit": 20}) for _ in range(10)])
+    return [max(np.percentile(each, 95) for each in times.values()) for times in (posts, states)]
+
+
 def main():
+    print(f"The example town, with {ENTRIES:,} entries (the median first)")
+    with TemporaryDirectory() as folder:
+        post, state = time_long_log(folder)
+    met = [
+        verdict(f"a post is acknowledged in 50 ms ({post:.0f} ms)", post <= 50),
+        verdict(f"the state comes in 200 ms ({state:.0f} ms)", state <= 200),
+    ]
+    if "--long-log" in sys.argv:
+        return int(not all(met))
     for name, (package, file) in NETWORKS.items():
         if (spec := find_spec(package)) is None:
             sys.exit(f"{name} comes with {package}. Run: pip install {package}")
         print(f"{name} (the median, where there are several)")
         with TemporaryDirectory() as folder:
             slowest = measure(Path(spec.origin).parent / file, folder)
-    return int(not verdict(f"on BWSN-2 every mark gives a new route in 200 ms ({slowest:.0f} ms)", slowest <= 200))
+    met.append(verdict(f"on BWSN-2 every mark gives a new route in 200 ms ({slowest:.0f} ms)", slowest <= 200))
+    return int(not all(met))
 
 
 if __name__ == "__main__":

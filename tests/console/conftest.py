@@ -1,9 +1,10 @@
 import json
-import shutil
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import ExitStack, closing
+from importlib.util import find_spec
 from itertools import takewhile
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +12,7 @@ pytest.importorskip("geopandas", reason="needs the water extra")
 pytest.importorskip("fastapi", reason="needs the water extra")
 
 import shapely
+from browsers import browser  # noqa: F401
 
 from qwarden import water
 
@@ -32,10 +34,8 @@ def files(tmp_path):
 
 
 @pytest.fixture
-def desk(files, tmp_path):
-    journal = water.Journal(tmp_path / "console.sqlite")
-    with closing(water.Desk(water.read_city(*files), journal, settings=water.Settings(window=1))) as desk:
-        yield desk
+def desk(files, desk_for):
+    return desk_for(water.read_city(*files), settings=water.Settings(window=1))
 
 
 @pytest.fixture
@@ -55,10 +55,18 @@ def serve():
         server.communicate()
 
 
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api", reason="needs Playwright")
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("chromium is not on the PATH")
-    with playwright.sync_playwright() as driver, closing(driver.chromium.launch(executable_path=chromium)) as browser:
-        yield browser
+@pytest.fixture(scope="session")
+def net3(tmp_path_factory):
+    """EPANET's example, with generated breaks and valves. Its hydraulics are remembered from test to test."""
+    network = Path(find_spec("wntr").origin).parent / "library" / "networks" / "Net3.inp"
+    example = water.write_network_example(tmp_path_factory.mktemp("net3"), network)
+    return water.read_city(example.log, network=network, valves=example.valves)
+
+
+@pytest.fixture
+def desk_for(tmp_path):
+    """Opens a desk on this test's log."""
+    with ExitStack() as stack:
+        yield lambda city, **options: stack.enter_context(
+            closing(water.Desk(city, water.Journal(tmp_path / "console.sqlite"), **options))
+        )

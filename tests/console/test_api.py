@@ -131,8 +131,8 @@ def test_the_log_is_append_only_and_knows_its_version(client, desk, files):
             with pytest.raises(sqlite3.IntegrityError, match="append only"):
                 database.execute(change)
         database.rollback()
-        database.execute("PRAGMA user_version = 2")
-    with pytest.raises(InputError, match="schema version 2"):
+        database.execute("PRAGMA user_version = 3")
+    with pytest.raises(InputError, match="schema version 3"):
         water.Journal(desk.journal.path)
     before = files[0].read_bytes()
     with pytest.raises(OSError, match="not a database"):

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from datetime import date, datetime
 from pathlib import Path
 
@@ -35,6 +37,27 @@ def test_the_console_log_opens_whole(tmp_path):
         Post(Kind.CLEAR, "day shift", "North", "Retested"),
         Post(Kind.UNDO, "night shift", undoes=5),
     ]
+
+
+def test_the_console_log_is_upgraded_only_by_a_console_and_keeps_every_row(tmp_path):
+    path = shutil.copyfile(FILES / "console.sqlite", tmp_path / "console.sqlite")
+
+    def stored():
+        with closing(sqlite3.connect(path)) as database:
+            return [database.execute(query).fetchall() for query in ("PRAGMA user_version", "SELECT * FROM entries")]
+
+    version, rows = stored()
+    water.Journal(path, create=False).entries()
+    assert version == [(1,)] and path.read_bytes() == (FILES / "console.sqlite").read_bytes()
+    with closing(
+        water.Desk(water.read_city(FILES / "log.csv", links=FILES / "links.csv"), water.Journal(path))
+    ) as desk:
+        marks = desk.situation(water.View()).marks
+    assert stored() == [[(2,)], rows]
+    assert {(mark.place, mark.mark, mark.who) for mark in marks} == {
+        ("North", "dangerous", "night shift"),
+        ("South", "safe", "day shift"),
+    }
 
 
 def test_every_key_of_a_plan_remains():

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Depends, FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -10,13 +10,16 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from qwarden.common.results import to_plain
-from qwarden.console.bodies import MarkBody, RecordBody, UndoBody
+from qwarden.console.answers import entry_json, shutdown_json, situation_json
+from qwarden.console.bodies import MarkBody, RecordBody, StuckBody, UndoBody
+from qwarden.console.export import export
 from qwarden.console.guard import guard
 from qwarden.errors import InputError
 from qwarden.version import __version__
 from qwarden.water.operator.chart import chart
-from qwarden.water.operator.desk import Desk, View
-from qwarden.water.readers.journal import ConflictError, Entry, Kind, Post
+from qwarden.water.operator.desk import Desk
+from qwarden.water.operator.situation import View
+from qwarden.water.readers.journal import ConflictError, Kind, Post
 
 _STATUSES: dict[type[Exception], int] = {InputError: 422, RequestValidationError: 422, ConflictError: 409, OSError: 503}
 
@@ -29,7 +32,7 @@ def create_app(desk: Desk, usual: View) -> FastAPI:
     app.middleware("http")(guard)
     for kind, status in _STATUSES.items():
         app.add_exception_handler(kind, _answer_with(status))
-    drawn = JSONResponse(vars(chart(desk.city))).body
+    drawn = JSONResponse(vars(drawing := chart(desk.city)) | {"valves": to_plain(drawing.valves)}).body
 
     def view(
         source: Annotated[list[str] | None, Query()] = None, destination: str | None = None, window: int | None = None
@@ -38,35 +41,46 @@ def create_app(desk: Desk, usual: View) -> FastAPI:
 
     def added(post: Post) -> Response:
         entry, is_new = desk.post(post)
-        return JSONResponse({"entry": _flat(entry), "new": is_new}, 201 if is_new else 200)
+        return JSONResponse({"entry": entry_json(entry, desk), "new": is_new}, 201 if is_new else 200)
 
     @app.get("/api/map")
     def get_map() -> Response:
-        """Every place, with its name, kind and shape."""
+        """Every place and valve, with its name, kind and shape."""
         return Response(drawn, media_type="application/json")
 
     @app.get("/api/state")
     def get_state(asked: Annotated[View, Depends(view)]) -> Response:
         """The marks, the leaks and the advice. Ask again while `checking` is true."""
-        return JSONResponse(to_plain(desk.situation(asked)))
+        return JSONResponse(situation_json(desk.situation(asked)))
 
     @app.get("/api/forecast")
     def get_forecast(window: int | None = None) -> Response:
         """The breaks expected at each zone or pipe, in the order of the map."""
         return JSONResponse({"among": desk.settings.window, "expected": desk.forecast(window).round(6).tolist()})
 
+    @app.get("/api/risk")
+    def get_risk(window: int | None = None) -> Response:
+        """Each pipe's own forecast for the coming year, in the order of the map."""
+        return JSONResponse(to_plain(desk.risk(window)))
+
+    @app.get("/api/shutdown")
+    def get_shutdown(pipe: str, window: int | None = None) -> Response:
+        """What `water isolate` says of a link, without the valves that are marked stuck."""
+        return JSONResponse(shutdown_json(desk.shutdown(pipe, window)))
+
     @app.get("/api/entries")
-    def get_entries(after: int = 0) -> Response:
-        """The log, oldest first."""
-        return JSONResponse({"entries": [_flat(entry) for entry in desk.journal.entries() if entry.id > after]})
+    def get_entries(
+        after: int = 0, before: int | None = None, limit: Annotated[int | None, Query(ge=1)] = None
+    ) -> Response:
+        """The log between two ids, oldest first. With a `limit`, the latest of those."""
+        return JSONResponse({"entries": [entry_json(entry, desk) for entry in desk.entries(after, before, limit)]})
 
     @app.get("/api/export")
     def get_export(asked: Annotated[View, Depends(view)]) -> Response:
-        """The plan's report, CSV and GeoJSON files, zipped."""
-        from qwarden.report.water.plan import plan_zip
-
-        attachment = {"Content-Disposition": 'attachment; filename="plan.zip"'}
-        return Response(plan_zip(desk.plan(asked)), media_type="application/zip", headers=attachment)
+        """The plan's files, the marks and the log, zipped."""
+        name, packed = export(desk, asked)
+        attachment = {"Content-Disposition": f'attachment; filename="{name}"'}
+        return Response(packed, media_type="application/zip", headers=attachment)
 
     @app.post("/api/marks", status_code=201)
     def post_mark(body: MarkBody) -> Response:
@@ -80,16 +94,16 @@ def create_app(desk: Desk, usual: View) -> FastAPI:
     def post_repair(body: RecordBody) -> Response:
         return added(Post(Kind.REPAIR, **body.model_dump()))
 
+    @app.post("/api/stuck", status_code=201)
+    def post_stuck(body: StuckBody) -> Response:
+        return added(Post(Kind.STUCK, **body.model_dump()))
+
     @app.post("/api/undo", status_code=201)
     def post_undo(body: UndoBody) -> Response:
         return added(Post(Kind.UNDO, **body.model_dump()))
 
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
     return app
-
-
-def _flat(entry: Entry) -> dict[str, Any]:
-    return to_plain({"id": entry.id, "at": entry.at, **vars(entry.post)})
 
 
 def _answer_with(status: int) -> Callable[[Request, Exception], Awaitable[Response]]:

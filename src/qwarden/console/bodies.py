@@ -29,5 +29,9 @@ class RecordBody(Placed):
     )
 
 
+class StuckBody(Signed):
+    place: Annotated[str, Field(max_length=500, description="A valve, as NAME or valve:NAME.")]
+
+
 class UndoBody(Signed):
     undoes: Annotated[int, Field(description="The id of an entry.")]

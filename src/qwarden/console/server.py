@@ -10,7 +10,8 @@ import uvicorn
 
 from qwarden.console.api import create_app
 from qwarden.errors import InputError
-from qwarden.water.operator.desk import Desk, View
+from qwarden.water.operator.desk import Desk
+from qwarden.water.operator.situation import View
 
 LOOPBACK = "127.0.0.1"
 

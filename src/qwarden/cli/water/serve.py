@@ -9,6 +9,7 @@ import typer
 
 from qwarden.cli.groups import with_groups
 from qwarden.cli.terminal import JsonFlag, running, show
+from qwarden.cli.water.mains_options import MainsInputs
 from qwarden.cli.water.network_options import HydraulicsFlag
 from qwarden.cli.water.options import Inputs, MarksFile, Mode, OperatorMode, Sources, read_marks
 
@@ -16,6 +17,7 @@ from qwarden.cli.water.options import Inputs, MarksFile, Mode, OperatorMode, Sou
 @with_groups
 def serve(
     inputs: Inputs,
+    mains: MainsInputs,
     *,
     sources: Sources = None,
     destination: Annotated[str | None, typer.Option(metavar="PLACE", help="It can also be chosen on the map.")] = None,
@@ -33,7 +35,7 @@ def serve(
         from qwarden.water.readers.journal import journal_beside
 
         progress("Reading", 0.0)
-        settings, city = inputs.settings(), inputs.read_city()
+        settings, city = inputs.settings(), inputs.read_city(mains=mains).routable
         dated = read_marks(marks, city, inputs)
         journal = water.Journal(db or journal_beside(inputs.log))
         desk = water.Desk(city, journal, marks=dated, operator=operator, hydraulics=hydraulics, settings=settings)

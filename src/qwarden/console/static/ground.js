@@ -3,8 +3,10 @@
 
 const ZONE_SHADES = ["#faf6ea", "#f4e8c8", "#e9d09c", "#d8b06c", "#bf8a43"];
 const PIPE_SHADES = ["#98a2ad", "#a89a78", "#b88f3e", "#a9701f", "#7a4406"];
+const BOW_TIE = [[-5, -4], [5, 4], [5, -4], [-5, 4]];
 const QUANTILES = [0.5, 0.75, 0.9, 0.97];
 const ROOMY = 14; // nodes are shown once a typical pipe is this many pixels long
+const ROOMY_FOR_VALVES = 70;
 
 export const Ground = L.GridLayer.extend({
   initialize(places) {
@@ -15,6 +17,11 @@ export const Ground = L.GridLayer.extend({
     this.typicalLength = Float64Array.from(spans).sort()[spans.length >> 1];
   },
 
+  showsValves(zoom) {
+    return this.typicalLength * 2 ** zoom >= ROOMY_FOR_VALVES;
+  },
+
+  /** By one figure for each site. */
   shade(expected) {
     const sorted = Float64Array.from(expected).sort();
     const steps = QUANTILES.map((share) => sorted[Math.floor(share * (sorted.length - 1))]);
@@ -70,6 +77,13 @@ export const Ground = L.GridLayer.extend({
       const half = places.kinds[node] !== "junction" ? 4 : crowded ? 0 : 1.5;
       const [x, y] = toPixels(...places.middles[node]);
       if (half) pen.fillRect(x - half, y - half, 2 * half, 2 * half);
+    }
+    if (!this.showsValves(tile.coords.z)) return;
+    for (const valve of shown.filter((place) => places.valveAt(place))) {
+      const [x, y] = toPixels(...places.middles[valve]);
+      pen.beginPath();
+      for (const [across, down] of BOW_TIE) pen.lineTo(x + across, y + down);
+      pen.fill();
     }
   },
 });

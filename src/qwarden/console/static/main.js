@@ -1,164 +1,179 @@
 // Ties the page to the server. The server holds all that matters; the address bar holds the ends of the route.
 
-import { Refusal, get, getFile, getText, oneAtATime, post } from "./api.js";
-import { byId, counted, element, fill } from "./dom.js";
+import { showAdvice } from "./advice.js";
+import { Latest, PATIENCE_MS, get, getFile, oneAtATime, query, whyFailed } from "./api.js";
+import { showBurst } from "./burst.js";
+import { Changes, emptyForm } from "./changes.js";
+import { byId, element, write } from "./dom.js";
+import { PAGE, showLog, showMarks } from "./log.js";
 import { CityMap } from "./map.js";
-import { showLog, showSituation } from "./panels.js";
+import { showMoment } from "./moment.js";
+import { notify } from "./notice.js";
 import { Places } from "./places.js";
+import { Poster } from "./posting.js";
+import { clearSearch, wireSearch } from "./search.js";
+import { showSelection } from "./selection.js";
 
 const POLL_MS = 700;
+const pause = () => new Promise((resolve) => setTimeout(resolve, POLL_MS));
 
-const places = new Places(await get("map"));
-const map = new CityMap(byId("map"), places, select);
-const entries = [];
-let view = new URLSearchParams(location.search);
-let [situation, situationText, forecast, forecastFor, selected] = [];
+const places = new Places(await loadChart());
+const map = new CityMap(byId("map"), places, (place) => select(place, { zoom: false }));
+const address = new URLSearchParams(location.search);
+const view = { source: address.getAll("source"), destination: address.get("destination"), window: null };
+const [forecast, risk, shutdown] = ["forecast", "risk", "shutdown"].map((path) => new Latest(path, render, PATIENCE_MS.hydraulics));
+const log = new Latest("entries", render);
+const poster = new Poster(render);
+const changes = new Changes(poster, () => ({ place: places.names[selected], situation }));
+
+let situation; // as the server last gave it
+let selected; // a place, by its number
+let pipe = null; // the name of the link whose shutdown is shown
+let logBefore = null; // the id that ends the page of the log; null for the newest
+
+/** From the moment that the slider leaves Now, until the present is on screen again. */
+const isPast = () => view.window !== null || situation.window !== null;
+
+async function loadChart() {
+  for (;;) {
+    try {
+      return await get("map", {}, PATIENCE_MS.hydraulics);
+    } catch (error) {
+      sound(whyFailed(error));
+      await pause();
+    }
+  }
+}
+
+function sound(alarm) {
+  write("alarm", alarm ?? "");
+}
 
 const refresh = oneAtATime(async () => {
+  let latest;
   try {
-    const text = await getText(`state?${view}`);
-    byId("alarm").hidden = true;
-    if (text !== situationText) await show(JSON.parse(text));
-    situationText = text;
+    latest = await get("state", view);
   } catch (error) {
-    const cause = error instanceof Refusal ? error.message : "The server is not answering.";
-    Object.assign(byId("alarm"), { hidden: false, textContent: `${cause} What is shown may be out of date.` });
+    return sound(`${whyFailed(error)} What is shown may be out of date.`);
   }
-});
-
-const refreshForecast = oneAtATime(async () => {
-  const { records, window } = situation;
-  const asked = [records, window, entries.findLast(({ kind }) => kind === "leak" || kind === "undo")?.id].join();
-  if (asked === forecastFor) return;
-  forecast = await get(window === null ? "forecast" : `forecast?window=${window}`);
-  forecastFor = asked;
-  map.shade(forecast.expected);
-  describeSelected();
-});
-
-async function show(latest) {
+  sound(null);
+  [forecast, risk, shutdown, log].forEach((each) => each.retryIfFailed());
+  if (JSON.stringify(latest) === JSON.stringify(situation)) return;
   situation = latest;
-  const { as_of: day, records, window, windows } = latest;
-  map.show(latest);
-  showSituation(latest, places);
-  describeSelected();
-  byId("standing").textContent = `${counted(records, "break")}, up to ${day}`;
-  const moment = window === null ? "Now" : `Window ${window + 1} of ${windows}, ${day}`;
-  byId("moment").textContent = byId("window").ariaValueText = moment;
-  Object.assign(byId("window"), { max: windows, value: view.get("window") ?? windows });
-  document.body.classList.toggle("replaying", window !== null);
-  byId("changes").disabled = window !== null;
-  const seen = entries.at(-1)?.id ?? 0;
-  if (latest.last_entry > seen) entries.push(...(await get(`entries?after=${seen}`)).entries);
-  showLog(entries);
-  refreshForecast();
+  const { sources, destination, closures } = situation;
+  const advice = situation.advice ?? { isolate: [], held_back: [], cut_off: [], ...closures, sources, destination };
+  map.show(situation, advice);
+  showAdvice(situation, advice, places);
+  render();
+});
+
+/** Ask for whatever the present choices need, and show what is known. */
+function render() {
+  if (!situation) return;
+  const { window, last_entry: lastEntry, last_report: lastReport, stuck } = situation;
+  const byRisk = byId("shading").value === "risk";
+  forecast.want({ window }, lastReport);
+  risk.want(byRisk ? { window } : null, lastReport);
+  shutdown.want(pipe && { pipe, window, stuck: stuck.map(({ entry }) => entry) }); // other valves, another question
+  log.want({ before: logBefore, limit: PAGE }, lastEntry);
+  poster.lookFor(log.answer?.entries ?? []);
+
+  map.shade(byRisk ? risk.answer?.per_km : forecast.answer?.expected);
+  map.showShutdown(shutdown.answer);
+  write("shading-note", (byRisk ? risk : forecast).failure ?? risk.answer?.warnings.join(" ") ?? "");
+  showMoment(situation, view.window);
+  showSelection(selected, places, situation, forecast.answer, risk.answer);
+  showBurst(pipe, shutdown, !isPast());
+  showMarks(situation, !isPast());
+  showLog(log, lastEntry, !isPast());
+  byId("changes").hidden = isPast();
+  byId("read-only").hidden = !isPast();
+  for (const button of document.querySelectorAll("[data-writes]")) {
+    if (poster.busy || isPast()) button.setAttribute("aria-disabled", "true");
+    else button.removeAttribute("aria-disabled");
+  }
 }
 
-function select(place) {
+function select(place, { zoom = true } = {}) {
+  if (place !== selected) emptyForm();
   selected = place;
-  map.select(place);
-  byId("selection").hidden = place === undefined;
-  notify("");
-  describeSelected();
+  // A valve is looked at for the sake of the burst, so that stays on screen.
+  if (!places.valveAt(place)) pipe = places.isLink(place) && places.hasNetwork ? places.names[place] : null;
+  map.select(place, zoom);
+  render();
 }
 
-function describeSelected() {
-  if (selected === undefined) return;
-  const name = places.names[selected];
-  const mark = situation?.marks.find(({ place }) => place === name);
-  const [leaks, expected] = [new Map(Object.entries(situation?.leaks ?? {})).get(name), forecast?.expected[selected]];
-  const facts = [
-    places.kinds[selected],
-    mark && `marked ${mark.mark}`,
-    leaks && counted(leaks, "leak"),
-    expected !== undefined && `${expected.toPrecision(2)} of the next ${forecast.among} breaks`,
-    view.has("window") && "return the slider to Now to make changes",
-  ];
-  byId("selected").textContent = name;
-  byId("about").textContent = facts.filter(Boolean).join(" · ");
-  byId("ends").hidden = !places.canEndRoute(selected);
-  byId("records").hidden = selected >= places.sites;
+function selectAndFocus(place) {
+  select(place);
+  if (place === undefined) return;
+  clearSearch();
+  (isPast() ? byId("selected") : byId("reason")).focus();
 }
 
-function notify(text, className = "") {
-  Object.assign(byId("notice"), { textContent: text, className });
-}
-
-function look(key, value) {
-  view = new URLSearchParams(view);
-  if (value === null) view.delete(key);
-  else view.set(key, value);
+function look(change) {
+  Object.assign(view, change);
   // A reload always comes back to the present.
-  const kept = new URLSearchParams([...view].filter(([name]) => name !== "window"));
-  if (key !== "window") history.replaceState(null, "", `?${kept}`);
+  if (!("window" in change)) history.replaceState(null, "", `?${query({ ...view, window: null })}`);
+  render();
   return refresh();
 }
 
-async function send(path, body) {
-  const who = byId("who").value.trim();
-  if (!who) {
-    byId("who").focus();
-    return notify("First say who you are, at the top. The log keeps it.", "error");
-  }
-  try {
-    const { entry, new: isNew } = await post(path, { ...body, who });
-    notify(isNew ? `Saved as entry ${entry.id}.` : `That is entry ${entry.id} already. If it is new, give another reason.`);
-    byId("reason").value = byId("until").value = "";
-  } catch (error) {
-    const lost = "The server did not answer. Look in the log to see whether it was saved.";
-    notify(error instanceof Refusal ? `Not saved. ${error.message}` : lost, "error");
-  }
-  await refresh();
-}
-
 async function exportPlan() {
-  notify("Preparing the plan…");
+  notify("working", "Preparing the export…");
   try {
-    const href = URL.createObjectURL(await getFile(`export?${view}`));
-    element("a", { href, download: "plan.zip" }).click();
-    notify("Exported plan.zip.");
+    const file = await getFile("export", view);
+    element("a", { href: URL.createObjectURL(file), download: file.name }).click();
+    notify("done", `Exported ${file.name}.`);
   } catch (error) {
-    notify(`Not exported. ${error.message}`, "error");
+    notify("failed", `Not exported. ${whyFailed(error)}`);
   }
 }
 
-document.addEventListener("click", ({ target }) => {
-  const button = target.closest("button");
-  if (!button) return;
-  const { mark, record } = button.dataset;
-  const about = { place: places.names[selected], reason: byId("reason").value };
-  if (mark) send("marks", { ...about, mark, until: (mark !== "clear" && byId("until").value) || null });
-  if (record) send(record, about);
-  if (button.matches(".undo")) send("undo", { undoes: Number(button.value) });
-  if (button.matches(".place")) select(places.find(button.value));
+const ACTIONS = {
+  post: (kind) => changes.fromForm(kind),
+  undo: (entry) => changes.undo(JSON.parse(entry)),
+  restore: (mark) => changes.restore(JSON.parse(mark)),
+  stick: (valve) => changes.stick(valve),
+  select: (name) => {
+    select(places.find(name));
+    byId("selection").scrollIntoView({ block: "nearest" });
+  },
+  find: (name) => selectAndFocus(places.find(name)),
+  end: (end) => look({ [end]: places.names[selected] }),
+  now: () => look({ window: null }),
+  turn: (before) => {
+    logBefore = before || null;
+    render();
+  },
+  export: exportPlan,
+};
+
+document.addEventListener("click", async (event) => {
+  const button = event.target.closest("button");
+  // The page may have changed under the pointer since a double click's first half, so its second does nothing.
+  if (button && event.detail > 1 && button.dataset.action !== "turn") return event.preventDefault();
+  if (!button?.dataset.action || button.matches("[aria-disabled=true]")) return;
+  await ACTIONS[button.dataset.action](button.value);
+  if ("writes" in button.dataset) refresh();
 });
 document.addEventListener("keydown", (event) => {
+  if (byId("question").open) return;
+  if (event.key === "Enter" && event.repeat) event.preventDefault();
   if (event.key === "Escape") select(undefined);
   if (event.key === "/" && !event.target.matches("input:not([type=range])")) {
     event.preventDefault();
     byId("query").focus();
   }
 });
-byId("query").addEventListener("input", ({ target }) => {
-  const found = target.value ? places.search(target.value, 12) : [];
-  fill("matches", ...found.map((place) => element("option", { value: places.names[place] })));
-});
-byId("find").addEventListener("submit", (event) => {
-  event.preventDefault();
-  const text = byId("query").value;
-  const [place] = text ? places.search(text, 1) : [];
-  select(place);
-  if (place === undefined) return notify(`No place is called “${text}”.`, "error");
-  byId("query").value = "";
-  byId("reason").focus();
-});
-byId("window").addEventListener("input", ({ target }) => look("window", target.value === target.max ? null : target.value));
-byId("as-source").addEventListener("click", () => look("source", places.names[selected]));
-byId("as-destination").addEventListener("click", () => look("destination", places.names[selected]));
-byId("export").addEventListener("click", exportPlan);
+wireSearch(places, selectAndFocus);
+byId("changes").addEventListener("submit", (event) => event.preventDefault());
+byId("window").addEventListener("input", ({ target }) => look({ window: target.value === target.max ? null : Number(target.value) }));
+byId("shading").addEventListener("change", render);
 byId("who").addEventListener("input", ({ target }) => localStorage.setItem("who", target.value));
 
 byId("who").value = localStorage.getItem("who") ?? "";
-byId("title").textContent = places.title;
+write("title", places.title);
+document.body.classList.toggle("zones", places.areZones);
+byId("shading").disabled = !places.hasRisk;
 await refresh();
 setInterval(refresh, POLL_MS);

@@ -1,13 +1,24 @@
 // The places of the city: their names, their shapes, and which one lies under a point.
 
+const LINKS = ["pipe", "pump", "valve"];
+const PREFIX = /^(link|valve):/;
+
+/** A place is a number: the sites come first, and the isolation valves last. */
 export class Places {
-  constructor(chart) {
-    Object.assign(this, chart);
-    this.areZones = this.site === "zone";
+  constructor({ title, site, sites, names, kinds, paths, middles, valves, has_network: hasNetwork, has_risk: hasRisk }) {
+    Object.assign(this, { title, sites, valves, hasNetwork, hasRisk });
+    this.areZones = site === "zone";
+    this.stopNoun = this.areZones ? "zone" : "node";
+    this.firstValve = names.length;
+    this.names = names.concat(valves.map(({ place }) => place));
+    this.kinds = kinds.concat(valves.map(() => "isolation valve"));
+    this.paths = paths.concat(valves.map(() => []));
+    this.middles = middles.concat(valves.map(({ point }) => point));
     this.positions = new Map(this.names.map((name, place) => [name, place]));
     this.keys = this.names.map(searchKey);
-    this.boxes = this.paths.map((paths, place) => box(paths.length ? paths.flat() : this.middles[place] ?? []));
-    this.bounds = box(this.boxes.flat().filter(Number.isFinite));
+    this.locations = this.names.map((_, place) => searchKey(this.valveAt(place)?.location ?? ""));
+    this.boxes = this.paths.map((own, place) => box(own.length ? own.flat() : this.middles[place] ?? []));
+    this.bounds = this.around([...this.names.keys()]);
     this.haveMap = Number.isFinite(this.bounds[0]);
   }
 
@@ -15,16 +26,29 @@ export class Places {
     return this.positions.get(name);
   }
 
-  canEndRoute(place) {
-    return !["pipe", "pump", "valve"].includes(this.kinds[place]);
+  valveAt(place) {
+    return this.valves[place - this.firstValve];
   }
 
-  /** The places whose names hold the text, those that are spelled just so first. */
-  search(text, most) {
+  isLink(place) {
+    return LINKS.includes(this.kinds[place]);
+  }
+
+  canEndRoute(place) {
+    return !this.isLink(place) && !this.valveAt(place);
+  }
+
+  /** Those whose name or bare ID is the text, and the others that hold it. A valve is also found by its location. */
+  search(text) {
     const key = searchKey(text);
-    const rank = (place) => [this.names[place] === text, this.keys[place] === key, this.keys[place] === `link:${key}`, true].indexOf(true);
-    const found = [...this.keys.keys()].filter((place) => this.keys[place].includes(key));
-    return found.sort((one, other) => rank(one) - rank(other)).slice(0, most);
+    const found = [...this.keys.keys()].filter((place) => key && (this.keys[place].includes(key) || this.locations[place].includes(key)));
+    const isExact = (place) => this.keys[place] === key || this.keys[place].replace(PREFIX, "") === key;
+    return { exact: found.filter(isExact), partial: found.filter((place) => !isExact(place)) };
+  }
+
+  /** The box around some places, as west, south, east and north. */
+  around(places) {
+    return box(places.flatMap((place) => this.boxes[place]).filter(Number.isFinite));
   }
 
   within([west, south, east, north]) {
@@ -35,10 +59,10 @@ export class Places {
     return found;
   }
 
-  /** The zone around a point, or the link or node nearest to it. `pixel` is the width of one, in metres. */
-  at(x, y, pixel) {
+  /** The zone around a point, or the drawn place nearest to it. `pixel` is the width of one, in metres. */
+  at(x, y, pixel, withValves) {
     const reach = 12 * pixel;
-    const near = this.within([x - reach, y - reach, x + reach, y + reach]);
+    const near = this.within([x - reach, y - reach, x + reach, y + reach]).filter((place) => withValves || !this.valveAt(place));
     if (this.areZones) return near.find((place) => encloses(this.paths[place], x, y));
     let [nearest, least] = [undefined, reach];
     for (const place of near) {

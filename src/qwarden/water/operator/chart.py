@@ -1,5 +1,6 @@
 """A city's places as plain lists, for a screen to draw."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,8 +8,21 @@ import shapely
 
 from qwarden.water.model.city import City
 from qwarden.water.model.geometry import middles
+from qwarden.water.model.network import Network
+from qwarden.water.model.valves import Valve, Valves
+from qwarden.water.readers.reports import VALVE, valves_of
 
 _DETAIL = 1 / 20_000  # of the map's width
+_VALVE_INSET = 0.2  # of its link's length, so that the valves around one node can be told apart
+
+
+@dataclass(frozen=True)
+class ChartValve:
+    place: str  # as valve:NAME
+    link: str
+    node: str | None
+    location: str
+    point: list[float] | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +37,9 @@ class CityChart:
     kinds: list[str]
     paths: list[list[list[float]]]  # a zone's rings or a link's one line, each as x, y, x, y, …
     middles: list[list[float] | None]  # None for a place that is on no map
+    valves: list[ChartValve]
+    has_network: bool  # so that a link can be isolated
+    has_risk: bool
 
 
 def chart(city: City) -> CityChart:
@@ -35,8 +52,31 @@ def chart(city: City) -> CityChart:
         names=list(layout.names),
         kinds=layout.place_kinds(),
         paths=_paths(shapes),
-        middles=[None if np.isnan(x) else [x, y] for x, y in middles(shapes).round(1).tolist()],
+        middles=_points(middles(shapes)),
+        valves=_valves(valves, layout.names, shapes) if (valves := valves_of(layout)) else [],
+        has_network=isinstance(layout, Network),
+        has_risk=layout.has_lengths,
     )
+
+
+def _valves(valves: Valves, names: Sequence[str], shapes: np.ndarray) -> list[ChartValve]:
+    def along(valve: Valve) -> float:
+        if valve.node is None:
+            return 0.5
+        return _VALVE_INSET if valve.node == valves.ends[valve.link, 0] else 1 - _VALVE_INSET
+
+    lines = shapes[[valve.link for valve in valves.each]]
+    points = shapely.line_interpolate_point(lines, list(map(along, valves.each)), normalized=True)
+    return [
+        ChartValve(VALVE + name, names[link], None if node is None else names[node], location, point)
+        for name, (_, link, node, location), point in zip(
+            valves.names, valves.each, _points(shapely.bounds(points)[:, :2]), strict=True
+        )
+    ]
+
+
+def _points(points: np.ndarray) -> list[list[float] | None]:
+    return [None if np.isnan(x) else [x, y] for x, y in points.round(1).tolist()]
 
 
 def _from_the_corner(shapes: np.ndarray) -> np.ndarray:

@@ -7,11 +7,12 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from qwarden.errors import InputError
-from qwarden.water.model.breaks import end_of_day
 from qwarden.water.model.city import City
 from qwarden.water.model.layout import Layout
-from qwarden.water.readers.entries import RECORDS, standing, with_records
+from qwarden.water.operator.ledger import Ledger
+from qwarden.water.readers.entries import RECORDS
 from qwarden.water.readers.journal import ConflictError, Entry, Kind, Post
+from qwarden.water.readers.reports import VALVE, as_reports, count_unrepaired, valves_of
 
 _CLOCK_ERROR = timedelta(days=1)  # by which a sender's clock may be ahead
 
@@ -36,44 +37,49 @@ def checked(post: Post, layout: Layout, now: datetime) -> Post:
     for rule, holds in rules.items():
         if not holds:
             raise InputError(rule)
+    return replace(post, place=_spelled(post, layout), time=time)
+
+
+def _spelled(post: Post, layout: Layout) -> str:
     if post.kind is Kind.UNDO:
-        return replace(post, place="")
-    place = layout.find_site(post.place) if post.kind in RECORDS else layout.names.find(post.place)
-    return replace(post, place=layout.names[place], time=time)
+        return ""
+    if post.kind is not Kind.STUCK:
+        return layout.names[layout.find_site(post.place) if post.kind in RECORDS else layout.names.find(post.place)]
+    if (valves := valves_of(layout)) is None:
+        raise InputError("No valves are known, so none can be stuck. List them with `valves`.")
+    return VALVE + valves.names[valves.find(post.place.removeprefix(VALVE))]
 
 
-def admit(post: Post, entries: Sequence[Entry], city: City, now: datetime) -> Entry | None:
+def admit(post: Post, entries: Sequence[Entry], ledger: Ledger, city: City, now: datetime) -> Entry | None:
     """The entry that this post repeats, if any. A post that cannot stand beside the others is refused."""
-    if repeated := _repeated(post, entries, now):
+    tally = ledger.catch_up(entries)
+    if repeated := _repeated(post, ledger, now):
         return repeated
     if post.until and post.until < now.date():
         raise InputError(f"The mark would have expired already, on {post.until}.")
-    if post.kind is Kind.UNDO and not any(entry.id == post.undoes for entry in standing(entries)):
+    if post.undoes is not None and not (post.undoes in ledger.by_id and ledger.stands(ledger.by_id[post.undoes])):
         raise ConflictError(f"There is no entry {post.undoes} that can be undone.")
     if post.kind is Kind.REPAIR:
-        repair = Entry(entries[-1].id + 1 if entries else 1, now, post)
-        if _leaks(with_records(city, [*entries, repair])) == _leaks(with_records(city, entries)):
+        repair, rows = as_reports([Entry(tally.last_entry + 1, now, post)], city.layout), tally.reports.rows
+        there = rows[rows["place"] == repair["place"]]
+        if count_unrepaired(city, np.concatenate([there, repair])) == count_unrepaired(city, there):
             raise ConflictError(f"{post.place} has no leak to repair at that time.")
     return None
 
 
-def _leaks(city: City) -> int:
-    moment = end_of_day(city.as_of)
-    return int(np.count_nonzero([*city.breaks.leaks_at(moment), city.breaks.stale_at(moment)]))
-
-
-def _repeated(post: Post, entries: Sequence[Entry], now: datetime) -> Entry | None:
-    if keyed := next((entry for entry in entries if post.key and entry.post.key == post.key), None):
+def _repeated(post: Post, ledger: Ledger, now: datetime) -> Entry | None:
+    if post.key and (keyed := ledger.by_key.get(post.key)):
         if keyed.post != post:
             raise ConflictError(f"The key {post.key!r} belongs to entry {keyed.id}, which says something else.")
         return keyed
-    if post.kind is Kind.UNDO:
-        return next((entry for entry in entries if entry.post.undoes == post.undoes), None)
+    if post.undoes is not None:
+        return ledger.undo_of.get(post.undoes)
+    if post.kind is Kind.STUCK:
+        return ledger.last_at(post.place)
     if post.key:
         return None
     if post.time:
-        event = (post.kind, post.place, post.time)
-        return next((old for old in entries if (old.post.kind, old.post.place, old.post.time) == event), None)
+        return ledger.event(post.kind, post.place, post.time)
     # With nothing else to go by, a repeat is the same words again on the same day, with none between.
-    last = next((entry for entry in reversed(standing(entries)) if entry.post.place == post.place), None)
+    last = ledger.last_at(post.place)
     return last if last and last.post == post and last.at.date() == now.date() else None

@@ -13,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from qwarden.errors import InputError
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2  # 1 has the same table, and no entry of the kind "stuck"
 _APPLICATION_ID = int.from_bytes(b"qwdn")
 _SCHEMA = (
     """CREATE TABLE entries (
@@ -25,12 +25,14 @@ _SCHEMA = (
         for change in ("update", "delete")
     ),
     f"PRAGMA application_id = {_APPLICATION_ID}",
+)
+_UPGRADE = (
+    # A REPLACE deletes without firing the trigger for that.
+    """CREATE TRIGGER IF NOT EXISTS no_replace BEFORE INSERT ON entries
+    WHEN EXISTS (SELECT 1 FROM entries WHERE id = NEW.id OR undoes = NEW.undoes OR key = NEW.key)
+    BEGIN SELECT RAISE(ABORT, 'append only'); END""",
     f"PRAGMA user_version = {SCHEMA_VERSION}",
 )
-# A REPLACE deletes without firing a trigger. This changes nothing that is stored, so older logs simply gain it.
-_NO_REPLACE = """CREATE TRIGGER IF NOT EXISTS no_replace BEFORE INSERT ON entries
-    WHEN EXISTS (SELECT 1 FROM entries WHERE id = NEW.id OR undoes = NEW.undoes OR key = NEW.key)
-    BEGIN SELECT RAISE(ABORT, 'append only'); END"""
 
 
 def journal_beside(log: Path) -> Path:
@@ -44,6 +46,7 @@ class Kind(StrEnum):
     CLEAR = "clear"
     LEAK = "leak"
     REPAIR = "repair"
+    STUCK = "stuck"  # of a valve
     UNDO = "undo"
 
 
@@ -73,6 +76,7 @@ class Entry:
 
 
 _STORED = TypeAdapter(Entry)
+_SAID = tuple(each.name for each in fields(Post))
 
 
 class ConflictError(InputError):
@@ -84,7 +88,7 @@ Admit = Callable[[Post, Sequence[Entry]], Entry | None]
 
 
 class Journal:
-    """Any number of threads and processes may share one file."""
+    """Any number of threads and processes may share one file. Without `create`, the file is never changed."""
 
     def __init__(self, file: str | PathLike[str], *, create: bool = True) -> None:
         self.path = Path(file)
@@ -100,11 +104,14 @@ class Journal:
                     database.execute(statement)
             elif owner != _APPLICATION_ID:
                 raise InputError(f"{self.path} is not a console's log. Give another file with `db`.")
-            elif version != SCHEMA_VERSION:
-                raise InputError(f"{self.path} has schema version {version}, and this qwarden reads {SCHEMA_VERSION}.")
+            elif not 1 <= version <= SCHEMA_VERSION:
+                raise InputError(
+                    f"{self.path} has schema version {version}, and this qwarden reads 1 to {SCHEMA_VERSION}."
+                )
             _check_whole(database)
-            if create:
-                database.execute(_NO_REPLACE)
+            if create and version < SCHEMA_VERSION:
+                for statement in _UPGRADE:
+                    database.execute(statement)
 
     def entries(self) -> tuple[Entry, ...]:
         with self._connect() as database:
@@ -122,7 +129,8 @@ class Journal:
     def _catch_up(self, database: sqlite3.Connection) -> tuple[Entry, ...]:
         known = self._known
         rows = database.execute("SELECT * FROM entries WHERE id > ? ORDER BY id", (known[-1].id if known else 0,))
-        self._known = known = (*known, *map(_entry, rows))
+        if fresh := tuple(map(_entry, rows)):
+            self._known = known = known + fresh
         return known
 
     @contextmanager
@@ -147,7 +155,7 @@ def _check_whole(database: sqlite3.Connection) -> None:
 
 def _entry(row: tuple) -> Entry:
     number, at, *said = row
-    post = dict(zip((each.name for each in fields(Post)), said, strict=True))
+    post = dict(zip(_SAID, said, strict=True))
     with suppress(ValidationError):
         entry = _STORED.validate_python({"id": number, "at": at, "post": post})
         if entry.time.tzinfo is None:
