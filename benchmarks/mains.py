@@ -32,7 +32,7 @@ def generate(folder: Path, count: int) -> tuple[Path, Path]:
 
 def within(name: str, log: Path, mains: Path, out: Path, target: float) -> bool:
     start = perf_counter()
-    command = [sys.executable, "-m", "qwarden", "water", "renew", log, "--mains", mains, "--out", out]
+    command = [sys.executable, "-m", "qwarden", "water", "renew", log, "--mains", mains, "--out", out, "--json"]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     seconds, usage = perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
     print(f"{name}: {seconds:.1f} s (target {target} s), {usage.ru_maxrss / 2**20:.2f} GB (target 4 GB)")

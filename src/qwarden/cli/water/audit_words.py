@@ -18,8 +18,8 @@ def audit_words(audit: RouteAudit) -> str:
         lines += ["", f"To send it through {audit.through_zone}", *_exposure(audit.through)]
     assumption = (
         "The bounds cover forged reports that follow the real ones, and the loss of any in the latest window.\n"
-        f"As few as {audit.refit_reports} can have the forecast refitted, which moves every cost. From there on "
-        "nothing is proved, and attacks are only tried.\n"
+        f"As few as {audit.refit_reports} can have the forecast refitted, which moves every cost.\n"
+        "From there on nothing is proved, and attacks are only tried.\n"
         "Backdating a report, or removing an older one, also refits it. No bound covers that, and one may be enough."
     )
     return "\n".join([*lines, "", assumption])

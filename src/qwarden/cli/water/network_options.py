@@ -17,7 +17,7 @@ NetworkFile = Annotated[Path, option("An EPANET pipe network.", "FILE.inp")]
 
 @dataclass(frozen=True, kw_only=True)
 class NetworkInputs:
-    network: Annotated[Path | None, option("An EPANET pipe network, in place of zones.", "FILE.inp")] = None
+    network: Annotated[Path | None, option("An EPANET pipe network.", "FILE.inp")] = None
     valves: Annotated[Path | None, option("The network's isolation valves: a table of link and node.", "FILE")] = None
     tcv_valves: Annotated[
         bool | None,

@@ -36,6 +36,7 @@ def renew(
         from qwarden import water
         from qwarden.cli.water.renewal_words import renewal_words
         from qwarden.common.outputs import check_folder
+        from qwarden.report.water.renewal_json import renewal_json
 
         check_folder(out, job="water renew")
         costs = _unit_costs(unit_cost) if unit_cost else None
@@ -50,7 +51,10 @@ def renew(
 
             progress("Drawing the report", 0.0)
             page = write_renewal(result, out)
-    show(result, renewal_words(result, page), as_json=as_json)
+    if as_json:
+        print(renewal_json(result))
+    else:
+        show(result, renewal_words(result, page), as_json=False)
 
 
 def _unit_costs(given: list[str]) -> float | dict[float, float]:

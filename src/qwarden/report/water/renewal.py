@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 import shapely
 
-from qwarden.common.results import to_json, to_plain
 from qwarden.common.spreadsheet import csv_text
-from qwarden.report.folders import FORMAT_VERSION, save_page, save_report
+from qwarden.report.folders import save_page, save_report
 from qwarden.report.page import render
 from qwarden.report.water import renewal_figures as figures
 from qwarden.report.water import renewal_summary as summary
+from qwarden.report.water.renewal_json import renewal_json
 from qwarden.water.jobs.pipe_forecasts import mains_of
-from qwarden.water.jobs.renewal_rows import PipeRisk, RenewalJob
+from qwarden.water.jobs.renewal_rows import RenewalJob
 from qwarden.water.jobs.renewing import Renewal
 
 _MOST_ROWS = 300
@@ -51,22 +51,11 @@ def write_renewal(plan: Renewal, folder: str | PathLike[str]) -> Path:
         most_rows=_MOST_ROWS,
     )
     brief = replace(plan, pipes=())
-    files["result.json"] = _result_json(brief, plan.pipes)
+    files["result.json"] = renewal_json(plan)
     return save_page(brief, page, Path(folder), job="water renew", files=files, inputs=plan.city.files)
 
 
 save_report.register(Renewal, write_renewal)
-
-
-def _result_json(brief: Renewal, pipes: Iterable[PipeRisk]) -> str:
-    """A line for each main. Indenting half a million of them would take gigabytes."""
-    encode = json.JSONEncoder(allow_nan=False, default=_as_dict).encode
-    before, _, after = to_json({"format": FORMAT_VERSION} | to_plain(brief)).rpartition('"pipes": []')
-    return "".join([before, '"pipes": [\n', ",\n".join(map(encode, pipes)), "\n]", after])
-
-
-def _as_dict(row: Any) -> dict[str, Any]:
-    return {name: getattr(row, name) for name in row.__slots__}
 
 
 def _job_rows(plan: Renewal) -> Iterator[list[Any]]:

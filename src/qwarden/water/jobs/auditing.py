@@ -17,6 +17,7 @@ from qwarden.water.jobs.header import ResultHeader, header
 from qwarden.water.model.city import City, day_of
 from qwarden.water.model.marks import Mark, Operator, Verdict, marked_costs
 from qwarden.water.model.settings import DEFAULTS, Settings
+from qwarden.water.readers.dating import STRAY
 from qwarden.water.routing.advice import advise, find_ends
 from qwarden.water.routing.costs import latest_costs
 from qwarden.water.routing.router import Router
@@ -144,7 +145,8 @@ class _Auditor:
         self.cost = latest_costs(breaks, self.layout, pipeline.settings)
         size = pipeline.settings.window
         self.window = Window.of(breaks, slice(len(breaks) // size * size, len(breaks)))
-        self.refit_reports = fewest_to_refit(breaks, self.layout.names, size)
+        has_strays = STRAY in pipeline.city.records.dropped  # one open leak after them brings them back
+        self.refit_reports = 1 if has_strays else fewest_to_refit(breaks, self.layout.names, size)
 
     def contest(self, verdicts: np.ndarray, through: int | None) -> Contest:
         router, in_effect = self.pipeline.router, self.layout.in_effect(verdicts)

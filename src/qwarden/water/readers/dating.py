@@ -10,6 +10,8 @@ from qwarden.water.model.breaks import DAY, Status, end_of_day
 from qwarden.water.model.city import City, day_of
 from qwarden.water.model.names import some
 
+STRAY = "a stray date"
+
 
 def on_date(city: City, as_of: date | None) -> City:
     """From a city with the whole of its log."""
@@ -41,7 +43,7 @@ def _without_strays(city: City) -> City:
         f"out as mistyped{f' though it has a leak open in {some(leaking)}' if leaking else ''}. "
         f"If the date is right, give `as_of={day_of(strays.time[-1])}`."
     )
-    records = city.records.without("a stray date", strays.row)
+    records = city.records.without(STRAY, strays.row)
     return replace(city, breaks=kept, records=records, as_of=last, warnings=(*city.warnings, warning))
 
 
