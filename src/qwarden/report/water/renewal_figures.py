@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import StrMethodFormatter
 
 from qwarden.report.page import BLUE, GREY, ORANGE, data_uri, drawing
+from qwarden.report.water.map_frame import badges
 from qwarden.report.water.renewal_summary import RULES, span
 from qwarden.water.jobs.pipe_forecasts import mains_of
 from qwarden.water.jobs.renewing import Renewal
@@ -64,18 +65,15 @@ def risk_map(plan: Renewal) -> str | None:
             _SHADES(scale(per_km[order])),
             0.6 + 1.6 * scale(per_km[order]).clip(0, 1),
         )
-        for rank in range(1, min(len(plan.jobs), NUMBERED) + 1):
-            if len(members := chosen[job[chosen] == rank]):
-                where = middles(shapes[members[length[members].argmax()], None])[0]
-                box = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": BLUE, "lw": 0.8}
-                axes.annotate(
-                    str(rank), where, (5, 6), textcoords="offset points", fontsize=8, bbox=box, zorder=99 - rank
-                )
         quantity = "Expected breaks" if plan.consequence == "equal" else "Risk"
         shading = ScalarMappable(scale, _SHADES)
         figure.colorbar(shading, ax=axes, shrink=0.5, extend="max", label=f"{quantity} per km in {span(plan)}")
         figure.legend([Line2D([], [], color=BLUE, lw=6)], ["To renew, numbered by rank"], loc="outside lower center")
         figure.set_dpi(200)
+        numbered = (chosen[job[chosen] == rank] for rank in range(1, min(len(plan.jobs), NUMBERED) + 1))
+        longest = [shapes[members[length[members].argmax()]] if len(members) else None for members in numbered]
+        if longest:
+            badges(axes, middles(np.array(longest, dtype=object)), beside=True)
         return data_uri(figure)
 
 
