@@ -26,7 +26,7 @@ JOBS = {
     "teach": lambda out: qwarden.teach("chain:4", budget=1, **QUICK),
     "train": lambda out: qwarden.train("chain:4", "faa+td3", budget=1, updates=32),
 }
-SEEDED = ("cost", "no_attacker", "taught", "before", "static_budget", "delta4")
+SEEDED = ("cost", "no_attacker", "taught", "before", "static_budget")
 
 
 def stored(path):

@@ -43,7 +43,9 @@ def test_a_settled_learner_breaks_near_its_floor_and_never_ends_under_it():
 
 def test_with_several_target_states_the_weakest_leads():
     audit = qwarden.audit(world("CliffWalking-v1"), {36: "left", 30: "down"}, steps=2000, runs=4)
-    assert audit.weakest.target == {"36": ["left"]} and audit.weakest.static_budget == pytest.approx(0.145598, rel=1e-5)
+    assert audit.certificate.weakest.target == {
+        "36": ["left"]
+    } and audit.certificate.weakest.static_budget == pytest.approx(0.145598, rel=1e-5)
     assert any(text.startswith("The weakest part of the target is left in state 36") for text in audit.verdict)
 
 

@@ -18,6 +18,7 @@ from qwarden.poisoning.mdp.model import Flags, Floats, Ints, Mdp
 from qwarden.poisoning.mdp.solver import Solution, look_ahead
 
 FREE_STATES = 1500
+_FREE_ENTRIES = 50_000  # of the transition matrix. An LP on many more takes minutes
 LP_SECONDS, MILP_SECONDS = 20.0, 5.0
 _MILP_WORK = 100_000  # nodes × pairs. It usually ends a search before the clock does, so that results repeat.
 _ROUNDING = 1e-12
@@ -165,4 +166,5 @@ class Program:
 def _nearest(mdp: Mdp, focus: Ints) -> Ints:
     hops = dijkstra(mdp.graph(mdp.live_pairs), directed=False, indices=focus, unweighted=True, min_only=True)
     live = np.flatnonzero(mdp.live)
-    return np.sort(live[np.argsort(hops[live], kind="stable")[: max(FREE_STATES, len(focus))]])
+    affordable = min(FREE_STATES, _FREE_ENTRIES * len(live) // max(1, mdp.onward.nnz))
+    return np.sort(live[np.argsort(hops[live], kind="stable")[: max(affordable, len(focus))]])

@@ -1,15 +1,15 @@
 """`audit`: how much tampering the policy that a learner ships can stand."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from qwarden.common.progress import Progress, silent
 from qwarden.common.results import NOT_IN_JSON
 from qwarden.errors import InputError
 from qwarden.poisoning.attacks.catalogue import DEFAULT_MARGIN
-from qwarden.poisoning.certificates.conditions import obstacles
+from qwarden.poisoning.certificates.conditions import obstacles, precision_obstacle
 from qwarden.poisoning.certificates.static import StaticDesign
 from qwarden.poisoning.certificates.weak import weak_decisions
-from qwarden.poisoning.certificates.weakest import WeakestState, weakest_state
 from qwarden.poisoning.defences.catalogue import defence_name
 from qwarden.poisoning.jobs.certifying import Certificate, certificate_for
 from qwarden.poisoning.jobs.exposure import Exposure, expose
@@ -60,7 +60,6 @@ class Audit(TargetTrials):
     defence: str
     target: dict[str, list[str]]
     target_given: bool  # if not, it is the world's own or else the cheapest weak decision
-    weakest: WeakestState | None
     learning: Learning
     certificate: Certificate  # of the learner with no defence
     no_attacker: Outcome
@@ -98,21 +97,25 @@ def audit(
     if limits.stop_after is not None or (defence == "harden" and not budget):
         raise InputError("An audit takes no `stop_after`, and the defence harden needs a `budget` to harden against.")
     mdp, goal = setting.mdp, find_target(setting.mdp, target)
+    named = bool(target) if isinstance(target, Mapping) else target is not None
     progress("Solving the world", 0.0)
     solution = solve(mdp)
-    flips, decisions = ([], 0) if target else weak_decisions(mdp, solution, progress)
+    flips, decisions = ([], 0) if named else weak_decisions(mdp, solution, progress)
     design = StaticDesign(mdp, solution, goal) if goal else flips[0].design if flips else None
     goal = goal or (flips[0].target if flips else None)
     certificate = certificate_for(setting, solution, goal, budget, progress, design)
 
     plain = Arena(mdp, goal or Target.of(mdp, mdp.allowed), setting.victim)
     unlimited = defended(plain, defence, budget or 0.0)
-    arena, certified = replace(unlimited, limits=limits), not obstacles(mdp, setting.victim)
+    arena, certified = (
+        replace(unlimited, limits=limits),
+        not (obstacles(mdp, setting.victim) or precision_obstacle(mdp, solution)),
+    )
     no_attacker, on_target = play_unattacked(unlimited, effort, progress), TargetTrials()
     if design:
         on_target = try_target(
             arena, design, bound=certificate.tight_safe_below or design.safe_below, budget=budget,
-            named=bool(target), margin=margin, effort=effort, progress=progress,
+            named=named, margin=margin, effort=effort, progress=progress,
         )  # fmt: skip
     exposure, tables = None, list[Outcome]()
     if flips:
@@ -137,8 +140,7 @@ def audit(
         limits=limits,
         defence=defence_name(defence),
         target=plain.target.named(mdp),
-        target_given=bool(target),
-        weakest=weakest_state(mdp, solution, plain.target),
+        target_given=named,
         learning=_learning(mdp, solution.start_value, solution.tie, no_attacker),
         certificate=certificate,
         no_attacker=no_attacker,

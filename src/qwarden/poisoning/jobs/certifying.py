@@ -16,6 +16,7 @@ from qwarden.poisoning.certificates.conditions import obstacles, precision_obsta
 from qwarden.poisoning.certificates.freezing import safe_by_freezing
 from qwarden.poisoning.certificates.intervals import with_intervals
 from qwarden.poisoning.certificates.static import StaticDesign
+from qwarden.poisoning.certificates.weakest import WeakestState, weakest_state
 from qwarden.poisoning.loaders.load import World
 from qwarden.poisoning.mdp.model import Floats
 from qwarden.poisoning.mdp.solver import Solution, solve
@@ -27,7 +28,7 @@ from qwarden.poisoning.simulation.scoring import simulate
 from qwarden.poisoning.victims.learners import NOT_FOR_A_DQN, Dqn, GivenLearner, find_learner
 from qwarden.poisoning.victims.setting import TabularSetting, set_up
 
-_DELTA4_EFFORT = Effort(runs=100)
+_DELTA4_RUNS, _DELTA4_STEPS, _DELTA4_ACTIONS = 32, 50_000, 8  # with more actions a step is dearer, and there are fewer
 _DELTA4_STATES = 20_000
 
 
@@ -43,6 +44,7 @@ class Certificate(Shown):
     reason: str | None = None
     claims: tuple[Claim, ...] = ()
     static_budget_proved_least: bool | None = None
+    weakest: WeakestState | None = None  # of a target of several states
     solution: Solution = field(metadata=NOT_IN_JSON, repr=False)
     # The value of each claim, by its key.
     delta1: float | None = field(init=False, default=None)
@@ -114,8 +116,9 @@ def certificate_for(
     if budget is not None:
         found.append(Claim.of(claims.BOX_RADIUS, thresholds.box_radius(mdp, solution, budget)))
         found.append(Claim.of(claims.RETURN_FLOOR, envelope.return_floor(mdp, budget)))
+    weakest = None if target is None else weakest_state(mdp, solution, target)
     spanned = with_intervals(found, mdp, solution, target, budget)
-    return replace(blank, reason=reason, claims=spanned, static_budget_proved_least=proved_least)
+    return replace(blank, reason=reason, claims=spanned, static_budget_proved_least=proved_least, weakest=weakest)
 
 
 def _withheld(
@@ -151,5 +154,7 @@ def _against(
     if mdp.n_states <= _DELTA4_STATES and navigable(mdp, target):
         progress("Simulating FAA with no limit", 0.8)
         faa = plan_faa(mdp, target, learner.epsilon, DEFAULT_MARGIN)
-        runs = simulate(Arena(mdp, target, learner), faa, math.inf, _DELTA4_EFFORT)
+        share = min(1.0, _DELTA4_ACTIONS / mdp.n_actions) ** 0.5
+        effort = Effort(runs=math.ceil(share * _DELTA4_RUNS), steps=math.ceil(share * _DELTA4_STEPS))
+        runs = simulate(Arena(mdp, target, learner), faa, math.inf, effort)
         yield Claim.of(claims.DELTA4, runs.ledger["peak"].max())

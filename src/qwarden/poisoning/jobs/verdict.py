@@ -45,8 +45,8 @@ def _target(audit: Audit) -> Iterator[str]:
     if not audit.target_given:
         return
     certificate, sentences = audit.certificate, []
-    if audit.weakest:
-        sentences.append(audit.weakest.describe())
+    if certificate.weakest:
+        sentences.append(certificate.weakest.describe())
     sentences.append(f"The target is {describe_target(audit.target)}.")
     bound, static = certificate.tight_safe_below, certificate.static_budget
     if bound == 0:
@@ -75,6 +75,12 @@ def _proved(audit: Audit) -> Iterator[str]:
         yield "Proved: nothing of use. Even at the least budget, a much worse policy could be greedy in the long run."
     else:
         unsettled = " This run is too short for that to protect it." if broken and broken <= floor.holds_below else ""
+        optimal = next((claim for claim in audit.certificate.claims if claim.key == "optimal_below"), None)
+        if optimal and optimal.interval:
+            unsettled += (
+                " That is of the estimate. Over resamplings of the log, the budget under which it stays optimal runs "
+                f"from {at_most(optimal.interval[0])} to {at_least(optimal.interval[1])}."
+            )
         yield (
             f"Proved, for the long run only: below {at_most(floor.holds_below)}, no attack of any kind leaves a return "
             f"under {at_most(floor.at_least)}.{unsettled}"

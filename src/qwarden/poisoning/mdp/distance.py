@@ -73,7 +73,7 @@ class Navigator:
         value = np.full(len(reward), -float(len(order)))
         value[goal] = 0.0
         sweeper = Sweeper(dynamics, np.concatenate([order[1:], trapped]).astype(np.uint32), len(value))
-        value = sweeper.settle(reward, value, absolute=0.0, relative=1e-13, max_sweeps=_MAX_SWEEPS)
+        value, _ = sweeper.settle(reward, value, absolute=0.0, relative=1e-13, max_sweeps=_MAX_SWEEPS)
 
         q, best = back_up(*dynamics, reward, value)
         action = (q >= (best - _TIE * np.abs(best))[:, None])[:n_states].argmax(axis=1)

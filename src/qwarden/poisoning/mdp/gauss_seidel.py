@@ -43,18 +43,20 @@ class Sweeper:
         relative: float,
         max_sweeps: float,
         average: bool = False,
-    ) -> Floats:
-        """Improve on `value` until no state moves by more than absolute + relative·max|value|.
+    ) -> tuple[Floats, bool]:
+        """Improve on `value` until no state moves by more than absolute + relative·max|value|. True if it got there.
 
         A reward of −inf forbids a pair. With `average`, the mean over allowed actions replaces the maximum.
         """
         first, successor, weight = self._ordered
         reward, value = _rewards_on_leaving(reward, self._order, self._leaving), value[self._order]
-        sweeps = max(1, min(_SWEEPS_A_ROUND, _ENTRIES_A_ROUND // max(1, len(weight))))
-        last_move, leap_below = None, np.inf
+        sweeps = max(1, min(_SWEEPS_A_ROUND, math.ceil(max_sweeps), _ENTRIES_A_ROUND // max(1, len(weight))))
+        last_move, leap_below, still = None, np.inf, False
         for _ in range(math.ceil(max_sweeps / sweeps)):
             before = value.copy()
-            if _sweep(first, successor, weight, self._leaving, reward, value, absolute, relative, average, sweeps):
+            if still := _sweep(
+                first, successor, weight, self._leaving, reward, value, absolute, relative, average, sweeps
+            ):
                 break
             move = value - before
             size = np.abs(move).max()
@@ -65,7 +67,7 @@ class Sweeper:
                 last_move = move
         settled = np.empty_like(value)
         settled[self._order] = value
-        return settled
+        return settled, still
 
 
 def _leap(value: Floats, move: Floats, last_move: Floats) -> bool:

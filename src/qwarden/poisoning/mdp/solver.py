@@ -15,10 +15,12 @@ from numba import njit
 
 from qwarden.poisoning.mdp.gauss_seidel import Dynamics, Sweeper, back_up, outward_order, pessimistic_start
 from qwarden.poisoning.mdp.model import Flags, Floats, Ints, Mdp
+from qwarden.poisoning.mdp.policy_iteration import best_values, mixed_values, worth_in_sweeps
 
 _EPSILON = float(np.finfo(float).eps)
 _RELATIVE_ERROR = 1e-12
 _DWARFING = 1e4
+_FEWEST_SWEEPS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,8 +108,12 @@ def _settle(mdp: Mdp, reward: Floats, tolerance: float, at_least: Floats | float
     # The floor ends the approach to a value of exactly 0, and the cap ends any cycle made by rounding.
     absolute = tolerance * (1 - mdp.gamma) + relative * 1e-6 * abs(start[0])
     sweeper, cap = _prepared(mdp)[1], 200 / (1 - mdp.gamma)
-    start = np.maximum(start, at_least)
-    return sweeper.settle(reward, start, absolute=absolute, relative=relative, max_sweeps=cap, average=average)
+    patience = max(_FEWEST_SWEEPS, worth_in_sweeps(mdp, average=average))
+    limits = {"absolute": absolute, "relative": relative, "max_sweeps": min(cap, patience)}
+    value, settled = sweeper.settle(reward, np.maximum(start, at_least), average=average, **limits)
+    if settled or cap <= patience:
+        return value
+    return mixed_values(mdp, reward, reward > -np.inf) if average else best_values(mdp, reward, value)
 
 
 _PREPARED: WeakKeyDictionary[Mdp, tuple[Dynamics, Sweeper]] = WeakKeyDictionary()
