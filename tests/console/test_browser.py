@@ -351,7 +351,7 @@ def test_with_no_valves_no_loss_has_its_caveat_and_the_risk_layer_gives_reasons(
     for panel in ("#isolate", "#shutdown"):
         says(page, panel, re.compile("No loss [^.]*no valves are known"))
     page.get_by_label("Shade the map by").select_option("risk")
-    says(page, "#about", re.compile(r"breaks in the next year .* a km: (no|\d+) break"))
+    says(page, "#about", re.compile(r"breaks in the next year .* a km. In the break log: (no|\d+) break"))
 
 
 def test_each_end_of_a_route_shows_as_it_is_chosen(show, desk):

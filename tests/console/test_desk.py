@@ -5,9 +5,11 @@ from io import BytesIO
 from random import Random
 from zipfile import ZipFile
 
+import numpy as np
 import pandas as pd
 import pyogrio
 import pytest
+import shapely
 
 from qwarden import water
 from qwarden.console.answers import situation_json
@@ -159,3 +161,12 @@ def test_mains_alone_take_leaks_and_show_their_risk_but_get_no_closures(desk_for
     shown = situation_json(desk.situation(View()))
     assert pipe in shown["leaks"] and shown["advice"] is shown["closures"] is None
     assert len(desk.risk().reasons) == len(chart(desk.city).paths) == desk.city.layout.sites
+
+
+def test_each_valve_is_drawn_on_its_link_by_its_node(net3):
+    drawn = chart(net3)
+    middle, paths = (dict(zip(drawn.names, each, strict=True)) for each in (drawn.middles, drawn.paths))
+    for valve in drawn.valves:
+        line, point = shapely.linestrings(np.reshape(paths[valve.link], (-1, 2))), shapely.Point(valve.point)
+        assert point.distance(line) < 0.2 and point.distance(shapely.Point(middle[valve.node])) < 0.2 + line.length / 5
+    assert len(drawn.valves) > 100

@@ -19,7 +19,7 @@ export function showMarks({ marks, stuck, window, as_of: day }, canWrite) {
     );
   const lines = [...marks, ...stuck].map(line);
   write("marks-title", window === null ? "Marks in force" : `Marks as they were on ${day}`);
-  fill("marks", lines.length ? lines : item(note(window === null ? "None." : "None then. Today’s are not shown.")));
+  fill("marks", lines.length ? lines : item(note(window === null ? "None." : "None then. Later ones are not shown.")));
 }
 
 /** `entries` is one page, oldest first, and `last` is the id of the log's last entry. */

@@ -140,7 +140,10 @@ const ACTIONS = {
   },
   find: (name) => selectAndFocus(places.find(name)),
   end: (end) => look({ [end]: places.names[selected] }),
-  now: () => look({ window: null }),
+  now: () => {
+    byId("window").focus({ preventScroll: true }); // the button is about to go
+    return look({ window: null });
+  },
   turn: (before) => {
     logBefore = before || null;
     render();

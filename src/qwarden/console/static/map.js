@@ -6,7 +6,7 @@ import { Ground } from "./ground.js";
 const [BLUE, RED, GREEN, ORANGE, INK] = ["#0072b2", "#d55e00", "#009e73", "#e69f00", "#1c2430"];
 const MOST_PINS = 400;
 const PANES = { segment: 410, harm: 420, highlight: 430 }; // Leaflet draws lines at 400, and markers at 600
-const CLOSE_UP = 110; // the pixels that a typical pipe spans, at most, when the map goes to a place
+const CLOSE_UP = 110; // pixels. Going to a place enlarges it, or a typical pipe if that is shorter, to at most this
 
 export class CityMap {
   constructor(container, places, onPick) {
@@ -55,7 +55,8 @@ export class CityMap {
 
   zoomTo(places) {
     const edges = this.places.around(places);
-    const maxZoom = Math.log2(CLOSE_UP / (this.ground.typicalLength || 1));
+    const across = Math.hypot(edges[2] - edges[0], edges[3] - edges[1]) || Infinity;
+    const maxZoom = Math.log2(CLOSE_UP / (Math.min(across, this.ground.typicalLength) || 1));
     if (Number.isFinite(edges[0])) this.leaflet.fitBounds(asBounds(edges), { padding: [48, 48], maxZoom, animate: false });
   }
 

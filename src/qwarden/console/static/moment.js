@@ -6,7 +6,7 @@ import { byId, counted, write } from "./dom.js";
 export function showMoment({ as_of: day, today, records, window, windows }, asked) {
   const isPast = window !== null || asked !== null;
   const moment = window === null ? "Now" : `Window ${window + 1} of ${windows}, ${day}`;
-  const past = window === null ? "THE PAST is loading." : `THE PAST: ${day}. Do not act on it. Today’s marks are not shown.`;
+  const past = window === null ? "THE PAST is loading." : `THE PAST: ${day}. Do not act on it. Later marks and leaks are not shown.`;
   write("standing", isPast ? past : `Now, ${today}. ${counted(records, "break")}, from a log up to ${day} and this console.`);
   write("moment", moment);
   write("export", isPast ? "Export the past" : "Export the plan");

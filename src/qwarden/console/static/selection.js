@@ -27,5 +27,5 @@ export function showSelection(place, places, { marks, stuck, leaks }, forecast, 
 
 function riskWords({ expected, low, high, per_km: perKm, reasons }, pipe) {
   const year = `${expected[pipe].toPrecision(2)} breaks in the next year (90%: ${low[pipe]} to ${high[pipe]})`;
-  return `${year}, or ${perKm[pipe].toPrecision(2)} a km: ${reasons[pipe]}`;
+  return `${year}, or ${perKm[pipe].toPrecision(2)} a km. In the break log: ${reasons[pipe]}`;
 }

@@ -13,7 +13,7 @@ from qwarden.water.model.valves import Valve, Valves
 from qwarden.water.readers.reports import VALVE, valves_of
 
 _DETAIL = 1 / 20_000  # of the map's width
-_VALVE_INSET = 0.2  # of its link's length, so that the valves around one node can be told apart
+_VALVE_INSET = 0.2  # of its link's length or a typical one, so that the valves around one node can be told apart
 
 
 @dataclass(frozen=True)
@@ -60,13 +60,16 @@ def chart(city: City) -> CityChart:
 
 
 def _valves(valves: Valves, names: Sequence[str], shapes: np.ndarray) -> list[ChartValve]:
+    length = np.nan_to_num(shapely.length(shapes[: len(valves.ends)]))
+    inset = _VALVE_INSET * np.minimum(length, np.median(length))
+
     def along(valve: Valve) -> float:
         if valve.node is None:
-            return 0.5
-        return _VALVE_INSET if valve.node == valves.ends[valve.link, 0] else 1 - _VALVE_INSET
+            return length[valve.link] / 2
+        return inset[valve.link] if valve.node == valves.ends[valve.link, 0] else length[valve.link] - inset[valve.link]
 
     lines = shapes[[valve.link for valve in valves.each]]
-    points = shapely.line_interpolate_point(lines, list(map(along, valves.each)), normalized=True)
+    points = shapely.line_interpolate_point(lines, list(map(along, valves.each)))
     return [
         ChartValve(VALVE + name, names[link], None if node is None else names[node], location, point)
         for name, (_, link, node, location), point in zip(
