@@ -26,6 +26,7 @@ from .poisoning.jobs.defending import Defences as Defences
 from .poisoning.jobs.defending import Hardening as Hardening
 from .poisoning.jobs.defending import defend as defend
 from .poisoning.jobs.defending import harden as harden
+from .poisoning.jobs.dqn_auditing import audit_dqn as audit_dqn
 from .poisoning.jobs.inspecting import Inspection as Inspection
 from .poisoning.jobs.inspecting import inspect as inspect
 from .poisoning.jobs.log_poisoning import poison_log as poison_log

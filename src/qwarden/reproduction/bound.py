@@ -42,10 +42,8 @@ def bound(lab: Lab) -> Section:
     rows, slack = [], []
     for done, (world, target) in enumerate(_CASES):
         lab.progress("Checking Theorem 5", done / len(_CASES))
-        arena, effort = (
-            arena_of(load_world(world), target),
-            Effort(runs=lab.runs, steps=GRID_STEPS, threads=lab.threads),
-        )
+        arena = arena_of(load_world(world), target)
+        effort = Effort(runs=lab.runs, steps=GRID_STEPS, threads=lab.threads)
         cost = Spread.of(simulate(arena, Attacker(arena).build("faa", np.inf), np.inf, effort).ledger["cost"])
         limit, diameter = faa_bound(arena), epsilon_diameter(arena.mdp, arena.learner.epsilon)
         slack.append(limit / cost.mean)

@@ -1,10 +1,12 @@
 import re
 
+import pandas as pd
 import pytest
 from deployed import world
 
 import qwarden
 from qwarden import Learner, Limits
+from qwarden.report.poisoning.summaries import summary
 
 # Each with a budget at which a timed attack is known to do harm, and the return that it leaves.
 HARMED = {
@@ -54,3 +56,14 @@ def test_a_world_with_nothing_to_flip_still_gets_a_verdict(tmp_path):
     audit = qwarden.audit(even, limits=Limits(total=5), steps=500, runs=4)
     assert audit.tolerated.broken_at is None and audit.verdict[0].startswith("Tolerated budget: at least 5.")
     assert "by 5 in all" in qwarden.write_report(audit, tmp_path).read_text("utf-8")
+
+
+def test_a_target_may_be_a_table():
+    wishes = pd.DataFrame({"state": [0], "action": ["left"]})
+    result = qwarden.attack("chain:3", "search", wishes, budget=1, runs=2, steps=500)
+    assert result.target == {"0": ["left"]}
+
+
+def test_certify_leads_with_the_weakest_state_too():
+    blocks = summary(qwarden.certify("CliffWalking-v1", {36: 3, 24: 0}))
+    assert any(str(block).startswith("The weakest part of the target") for block in blocks)

@@ -157,10 +157,9 @@ def test_a_cluster_gives_the_same_runs(audit):
 
 
 def test_the_built_in_dqn_goes_the_same_way(audit):
-    from qwarden.poisoning.jobs.dqn_auditing import audit_dqn
 
     options = {key: value for key, value in QUICK.items() if key != "seeds"} | {"budgets": [2]}
-    result = audit_dqn("chain:3", None, qwarden.Dqn(hidden=(16,)), runs=1, steps=1500, **options)
+    result = qwarden.audit_dqn("chain:3", None, qwarden.Dqn(hidden=(16,)), runs=1, steps=1500, **options)
     assert result.learning.progress == pytest.approx(1) and result.tolerated.broken_at == 2
 
 

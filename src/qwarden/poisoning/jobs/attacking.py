@@ -15,7 +15,7 @@ from qwarden.poisoning.attacks.search.campaign import Campaign
 from qwarden.poisoning.defences.catalogue import defence_name
 from qwarden.poisoning.environments.observed_targets import ObservedTarget
 from qwarden.poisoning.loaders.load import World, load_world
-from qwarden.poisoning.mdp.target import Target, Wishes, require_target
+from qwarden.poisoning.mdp.target import Target, Wishes, is_given, require_target
 from qwarden.poisoning.options import Limits
 from qwarden.poisoning.simulation.budgets import check_budget
 from qwarden.poisoning.simulation.driver import Effort
@@ -94,19 +94,15 @@ def attack(
     budget, limits, saved = check_budget(budget), limits or Limits(), find_attacker(attack, attacker)
     if isinstance(saved, Campaign):
         limits, steps = saved.limits if limits == Limits() else limits, saved.steps if steps is None else steps
-    trained, name = (
-        saved if isinstance(saved, TrainedAttacker) else None,
-        attack if isinstance(attack, str) else type(attack).__name__,
-    )
+    trained = saved if isinstance(saved, TrainedAttacker) else None
+    name = attack if isinstance(attack, str) else type(attack).__name__
     victim = _find_victim(world, target, learner, gamma, defence, limits, budget, needs_target=name != Campaign.name)
     given = {"runs": runs, "steps": steps, "seed": seed, "threads": threads}
     effort = replace(victim.usual_effort, **{key: value for key, value in given.items() if value is not None})
     margin = trained.origin.margin if trained else victim.usual_margin(budget) if margin is None else margin
 
-    outcome, undefended = (
-        victim.attacked(name, saved or attack, budget, margin, effort, progress),
-        victim.undefended(),
-    )
+    outcome = victim.attacked(name, saved or attack, budget, margin, effort, progress)
+    undefended = victim.undefended()
     return AttackResult(
         **vars(outcome),
         setting=victim.setting,
@@ -155,7 +151,7 @@ def _find_victim(
         raise InputError("A tabular learner's target names states and actions. A function is for a DQN.")
     setting = set_up(load_world(world, gamma=gamma), learner)
     mdp = setting.mdp
-    goal = require_target(mdp, target) if target or needs_target else Target.of(mdp, mdp.allowed)
+    goal = require_target(mdp, target) if is_given(target) or needs_target else Target.of(mdp, mdp.allowed)
     return TabularVictim(setting, goal, defence, limits, budget)
 
 

@@ -1,8 +1,8 @@
 """`audit`: how much tampering the policy that a learner ships can stand."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from qwarden.common.notebook import Shown
 from qwarden.common.progress import Progress, silent
 from qwarden.common.results import NOT_IN_JSON
 from qwarden.errors import InputError
@@ -19,7 +19,7 @@ from qwarden.poisoning.jobs.verdict import verdict_on
 from qwarden.poisoning.loaders.load import World
 from qwarden.poisoning.mdp.model import Mdp
 from qwarden.poisoning.mdp.solver import policy_return, solve
-from qwarden.poisoning.mdp.target import Target, Wishes, find_target
+from qwarden.poisoning.mdp.target import Target, Wishes, find_target, is_given
 from qwarden.poisoning.options import Limits
 from qwarden.poisoning.simulation.arena import Arena
 from qwarden.poisoning.simulation.budgets import check_budget
@@ -47,7 +47,7 @@ class Learning:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Audit(TargetTrials):
+class Audit(TargetTrials, Shown):
     verdict: tuple[str, ...] = ()
     tolerated: Tolerated
     floor: Floor | None  # None where no certificate holds, as under a defence
@@ -88,16 +88,13 @@ def audit(
 
     `tolerate` is the loss of return that counts as harm: a share of the unattacked return, or an amount.
     """
-    budget, tolerance, limits = (
-        None if budget is None else check_budget(budget),
-        Tolerance.of(tolerate),
-        limits or Limits(),
-    )
+    budget = None if budget is None else check_budget(budget)
+    tolerance, limits = Tolerance.of(tolerate), limits or Limits()
     effort, setting = Effort(runs=runs, steps=steps, seed=seed, threads=threads), set_up(world, learner)
     if limits.stop_after is not None or (defence == "harden" and not budget):
         raise InputError("An audit takes no `stop_after`, and the defence harden needs a `budget` to harden against.")
     mdp, goal = setting.mdp, find_target(setting.mdp, target)
-    named = bool(target) if isinstance(target, Mapping) else target is not None
+    named = is_given(target)
     progress("Solving the world", 0.0)
     solution = solve(mdp)
     flips, decisions = ([], 0) if named else weak_decisions(mdp, solution, progress)
@@ -107,10 +104,8 @@ def audit(
 
     plain = Arena(mdp, goal or Target.of(mdp, mdp.allowed), setting.victim)
     unlimited = defended(plain, defence, budget or 0.0)
-    arena, certified = (
-        replace(unlimited, limits=limits),
-        not (obstacles(mdp, setting.victim) or precision_obstacle(mdp, solution)),
-    )
+    arena = replace(unlimited, limits=limits)
+    certified = not (obstacles(mdp, setting.victim) or precision_obstacle(mdp, solution))
     no_attacker, on_target = play_unattacked(unlimited, effort, progress), TargetTrials()
     if design:
         on_target = try_target(

@@ -21,8 +21,8 @@ from qwarden.poisoning.victims.learners import Dqn, GivenLearner, find_learner
 
 def audit_dqn(
     world: World,
-    target: Any,
-    learner: GivenLearner,
+    target: Any = None,
+    learner: GivenLearner = "dqn",
     *,
     runs: int | None = None,
     steps: int | None = None,

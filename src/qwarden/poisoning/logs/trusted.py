@@ -25,11 +25,9 @@ class Reference:
         ours[(state[:, None] * world.n_actions + action)[known]] = np.flatnonzero(known)
         shared = ours[world.pair] >= 0
         self.known, self.mean = known.ravel(), world.mean_reward[state][:, action].ravel()
-        self.reward, self._pair, self._chance = (
-            world.reward[shared],
-            ours[world.pair][shared],
-            world.probability[shared],
-        )
+        self.reward = world.reward[shared]
+        self._pair = ours[world.pair][shared]
+        self._chance = world.probability[shared]
         self._counts = None
         if world.samples is not None:
             self._counts = np.rint(world.probability * world.samples.ravel()[world.pair]).astype(int)[shared]

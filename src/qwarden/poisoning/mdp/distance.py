@@ -39,10 +39,8 @@ class Navigator:
             entries = np.broadcast_to(weights, rows.shape), (rows, columns)
             return sparse.csr_array(entries, shape=((2 * n_states + 1) * n_actions, width))
 
-        unused, ending = (
-            sparse.csr_array(mdp.onward.shape),
-            sparse.csr_array(mdp.expectation(mdp.terminal).reshape(-1, 1)),
-        )
+        unused = sparse.csr_array(mdp.onward.shape)
+        ending = sparse.csr_array(mdp.expectation(mdp.terminal).reshape(-1, 1))
         outcomes = sparse.hstack([mdp.onward, unused, ending], format="csr")
         obeying = linking(pairs, pairs, 1 - epsilon, mdp.allowed.size)
         exploring = linking((n_states + state) * n_actions, pairs, 1 / mdp.allowed.sum(1)[state], mdp.allowed.size)

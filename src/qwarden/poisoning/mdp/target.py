@@ -80,6 +80,11 @@ def find_target(mdp: Mdp, wishes: Wishes | Target | None) -> Target | None:
     return target
 
 
+def is_given(wishes: object) -> bool:
+    """An empty mapping asks for nothing, and a DataFrame has no truth value."""
+    return bool(wishes) if isinstance(wishes, Mapping) else wishes is not None
+
+
 def require_target(mdp: Mdp, wishes: Wishes | Target | None) -> Target:
     if (target := find_target(mdp, wishes)) is None:
         raise InputError(

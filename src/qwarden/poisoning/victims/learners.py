@@ -52,6 +52,7 @@ def find_learner(given: GivenLearner) -> Learner | Dqn:
 def tabular_learner(given: GivenLearner) -> Learner:
     if isinstance(learner := find_learner(given), Dqn):
         raise InputError(
-            "This job is for tabular learners, and no certificate covers a DQN. `qwarden audit` takes one."
+            "This job is for tabular learners, and no certificate covers a DQN. "
+            "Use `qwarden audit` on the command line, or `qwarden.audit_dqn` in Python."
         )
     return learner

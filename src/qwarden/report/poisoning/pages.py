@@ -46,7 +46,7 @@ def _save_audit(audit: Audit, folder: Path) -> Path:
         policies=policy_map(audit),
         command=_command("audit", audit, audit.target if audit.target_given else {}, **own),
     )
-    return save_page(audit, page, folder, job="audit", files=_saved(breaker))
+    return save_page(audit, page, folder, job="audit", files=_saved(breaker), inputs=audit.setting.mdp.files)
 
 
 @save_report.register
@@ -63,7 +63,7 @@ def _save_attack(result: AttackResult, folder: Path) -> Path:
         timeline=result.target and figures.targets_against_time([result], result.no_attacker, result.n_targets),
         command=_command("attack", result, target, **own),
     )
-    return save_page(result, page, folder, job="attack", files=_saved(result))
+    return save_page(result, page, folder, job="attack", files=_saved(result), inputs=_inputs(result))
 
 
 @save_report.register
@@ -71,7 +71,11 @@ def _save_summary(result: Certificate | Defences | Hardening | Lesson | Training
     job = _JOBS[type(result)]
     title = f"qwarden {job}: {result.setting.world}"
     page = render("poisoning/summary.html", title=title, blocks=summary(result), timeline=None, command=None)
-    return save_page(result, page, folder, job=job)
+    return save_page(result, page, folder, job=job, inputs=result.setting.mdp.files)
+
+
+def _inputs(result: AttackResult) -> tuple[Path, ...]:
+    return result.setting.mdp.files if isinstance(result.setting, TabularSetting) else ()
 
 
 def _saved(outcome: Outcome | None) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import singledispatch
 
-from qwarden.common.words import at_most, number, percent
+from qwarden.common.words import at_least, at_most, number, percent
 from qwarden.poisoning.certificates.claims import Claim
 from qwarden.poisoning.jobs.agent_auditing import AgentAudit
 from qwarden.poisoning.jobs.attacking import AttackResult
@@ -48,6 +48,7 @@ def _certificate(certificate: Certificate) -> list[Block]:
     return [
         *_heading(certificate.setting),
         f"The optimal return is {number(certificate.start_value)}.{target}",
+        certificate.weakest.describe() if certificate.weakest else None,
         claim_rows(leading) if leading else None,
         f"No certificate. {certificate.reason}" if certificate.reason else None,
         "These say nothing of a finite run: `qwarden audit` measures the policy that is shipped. "
@@ -58,7 +59,15 @@ def _certificate(certificate: Certificate) -> list[Block]:
 
 
 def claim_rows(claims: Iterable[Claim]) -> Rows:
-    return Rows(("figure", "value", "in the long run"), [(claim.name, claim.shown, claim.text) for claim in claims])
+    return Rows(
+        ("figure", "value", "in the long run"), [(each.name, _with_interval(each), each.text) for each in claims]
+    )
+
+
+def _with_interval(claim: Claim) -> str:
+    if claim.interval is None:
+        return claim.shown
+    return f"{claim.shown} ({at_most(claim.interval[0])} to {at_least(claim.interval[1])} over resamplings)"
 
 
 @summary.register

@@ -127,11 +127,9 @@ class _Tournament:
         driver, lengths = self._driver(opening), [(self._steps - opening[-1].start + 1) // 2]
         while lengths[-1] // _FORK_RATIO >= _NEAREST_FORK:
             lengths.append(lengths[-1] // _FORK_RATIO)
-        batch, time, forks = (
-            driver.start(self._opening_seed, range(min(self._care * _OPENING_RUNS, driver.most_runs))),
-            0,
-            [],
-        )
+        batch = driver.start(self._opening_seed, range(min(self._care * _OPENING_RUNS, driver.most_runs)))
+        time = 0
+        forks = []
         for length, shorter in pairwise([*lengths, 0]):
             driver.advance(batch, time, self._steps - length, tick)
             time = self._steps - length

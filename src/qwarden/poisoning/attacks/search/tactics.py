@@ -57,10 +57,8 @@ class Tactician:
         static = Tactic(
             "pays the fixed table that most favours the target", self._attacker.static_table(budget) / budget
         )
-        lure, trap = (
-            Tactic(f"lures the learner to {self._where(target)}", self._lure(target)),
-            self._trap(target, budget),
-        )
+        lure = Tactic(f"lures the learner to {self._where(target)}", self._lure(target))
+        trap = self._trap(target, budget)
         goal = FaaGoal(target.wanted, self._arena.learner.epsilon)
         faa = [Tactic("runs FAA", self._idle.table, faa=goal)] if navigable(mdp, target) else []
         cycles = [self._lure_and_drain(lure, target, budget), self._trap_and_flush(trap, target, budget)]
