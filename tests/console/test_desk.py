@@ -143,6 +143,7 @@ def test_gdal_reads_the_export_back_and_it_names_who_made_each_mark(desk, tmp_pa
     assert len(read["route.geojson"].geometry[0].coords) == len(plan["route"])
     assert read["marks.csv"][["place", "who", "reason"]].to_numpy().tolist() == [["B", "'=Zoë", 'Low, "very" low']]
     assert read["console_log.csv"]["kind"].tolist() == ["dangerous", "leak"]
+    assert f"<td>=Zoë, {date.today()}" in (folder / "report.html").read_text("utf-8")
 
 
 def test_with_no_destination_the_export_holds_the_closures_that_are_shown(desk_for, net3):

@@ -21,8 +21,9 @@ def export(desk: Desk, view: View) -> tuple[str, bytes]:
     plan, situation = desk.plan(view), desk.situation(view, wait=True)
     marks = (*situation.marks, *situation.stuck)
     log = (entry_json(entry, desk) for entry in desk.entries())
+    made_by = {mark.place: f"{mark.who}, {mark.at:%Y-%m-%d %H:%M}" for mark in marks if mark.at}
     with _ONE_AT_A_TIME:
-        texts = plan_files(plan)
+        texts = plan_files(plan, made_by)
     texts |= {
         "marks.csv": csv_text([each.name for each in fields(StandingMark)], map(astuple, marks)),
         "console_log.csv": csv_text(_LOG_COLUMNS, ([entry[column] for column in _LOG_COLUMNS] for entry in log)),

@@ -1,12 +1,9 @@
 """A water plan as a folder: one self-contained page, and the same advice as JSON, CSV and GeoJSON."""
 
-from collections.abc import Iterable
-from io import BytesIO
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
-from threading import Lock
 from typing import Any, cast
-from zipfile import ZIP_DEFLATED, ZipFile
 
 from qwarden.common.outputs import write_folder
 from qwarden.common.results import to_json
@@ -22,7 +19,6 @@ from qwarden.water.model.breaks import RECENT_DAYS
 from qwarden.water.model.names import some
 
 _FORECAST_ROWS = 500
-_ONE_AT_A_TIME = Lock()  # Matplotlib's style is global, and a server has many threads
 
 
 def write_plan(plan: Plan | ForecastAlone, folder: str | PathLike[str], *, spare: Iterable[Path] = ()) -> Path:
@@ -35,19 +31,10 @@ save_report.register(Plan, write_plan)
 save_report.register(ForecastAlone, write_plan)
 
 
-def plan_zip(plan: Plan) -> bytes:
-    with _ONE_AT_A_TIME:
-        texts = plan_files(plan)
-    packed = BytesIO()
-    with ZipFile(packed, "w", ZIP_DEFLATED) as archive:
-        for name, text in texts.items():
-            archive.writestr(name, text)
-    return packed.getvalue()
-
-
-def plan_files(plan: Plan | ForecastAlone) -> dict[str, str]:
+def plan_files(plan: Plan | ForecastAlone, made_by: Mapping[str, str] = {}) -> dict[str, str]:
+    """`made_by` says who marked each place, and when, where that is known."""
     texts = {
-        "report.html": plan_page(plan),
+        "report.html": plan_page(plan, made_by),
         "plan.json": to_json(plan),
         "forecast.csv": files.forecast_csv(plan),
         "dropped.csv": files.dropped_csv(plan),
@@ -62,7 +49,7 @@ def plan_files(plan: Plan | ForecastAlone) -> dict[str, str]:
     return texts
 
 
-def plan_page(plan: Plan | ForecastAlone) -> str:
+def plan_page(plan: Plan | ForecastAlone, made_by: Mapping[str, str] = {}) -> str:
     layout, drawn = plan.city.layout, cast(Plan, plan)  # the map of the forecast reads no advice
     atlas = None if layout.plane is None else PipeAtlas(drawn) if layout.has_lengths else Atlas(drawn)
     return render(
@@ -74,6 +61,7 @@ def plan_page(plan: Plan | ForecastAlone) -> str:
         forecast_map=atlas and atlas.forecast(),
         numbered=NUMBERED,
         some=some,
+        made_by=made_by,
         **(_advice_parts(plan, atlas) if isinstance(plan, Plan) else {}),
     )
 

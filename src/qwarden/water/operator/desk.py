@@ -65,7 +65,7 @@ class Desk:
         self._hydraulics = hydraulics_of(self.city.layout) if hydraulics else None
         self._worker, self._jobs_lock, self._closed = ThreadPoolExecutor(1), Lock(), False
         self._jobs: dict[tuple[Tally, date, View], Future[object]] = {}
-        self._costs, self._expected = lru_cache(4)(self._cost), lru_cache(64)(self._expect)
+        self._costs, self._expected = lru_cache(32)(self._cost), lru_cache(32)(self._expect)
         self._routers, self._situations = lru_cache(8)(self._router), lru_cache(8)(self._situation)
         self._shutdowns = lru_cache(32)(self._shutdown)
         if self._hydraulics:
