@@ -49,7 +49,7 @@ class Shown:
 
 
 def _short(value: Any) -> str:
-    return number(value) if isinstance(value, float) else repr(value) if isinstance(value, str) else str(value)
+    return number(value) if isinstance(value, float) else repr(str(value)) if isinstance(value, str) else str(value)
 
 
 def _views() -> Any:

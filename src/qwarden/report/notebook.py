@@ -17,6 +17,7 @@ _VIEWS = {
     "qwarden.reproduction": "qwarden.report.reproduction_views",
 }
 _ROWS_SHOWN = 20
+_SENTENCES = ("warnings", "cautions")  # fields that a reader must not miss
 
 
 class NotebookFigure(Figure):
@@ -53,7 +54,8 @@ def blocks(result: object) -> list[Block]:
     shown = frame.T.reset_index().set_axis(["figure", "value"], axis=1) if len(frame) == 1 else frame
     rows = [[f"{cell:.4g}" if isinstance(cell, float) else f"{cell!s:.80}" for cell in row] for row in shown.to_numpy()]
     more = f"{len(rows) - _ROWS_SHOWN:,} more are in `.to_frame()`." if len(rows) > _ROWS_SHOWN else None
-    return [repr(result), Rows(list(shown), rows[:_ROWS_SHOWN]), more]
+    said = [text for name in _SENTENCES for text in getattr(result, name, None) or () if isinstance(text, str)]
+    return [repr(result), *said, Rows(list(shown), rows[:_ROWS_SHOWN]), more]
 
 
 def draw_bars(axes: Axes, values: pd.Series) -> None:
