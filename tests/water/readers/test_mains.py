@@ -87,3 +87,8 @@ def test_a_leak_on_a_main_laid_this_year_stays_in_the_plan(write):
 
 def test_a_network_in_us_units_gives_its_diameters_in_millimetres(small):
     assert small(inp=SMALL.replace("LPS", "GPM").replace(" 200 100", " 8 100")).layout.build.diameter[0] == 203.2
+
+
+def test_a_year_may_be_written_as_a_number_with_thousands(write):
+    mains = write("mains.csv", "id;length_m;laid\nA;90;1,950\nB;90;1.960\nC;90;1 970\nD;90;1.2.1980\n")
+    assert water.read_mains(write("log.csv", BY_ID), mains).layout.build.laid.tolist() == [1950, 1960, 1970, 1980]

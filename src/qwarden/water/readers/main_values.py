@@ -80,6 +80,7 @@ def unit_in_name(name: str) -> str | None:
 
 def read_years(column: pd.Series) -> np.ndarray:
     """From years or dates. The order of day and month does not bear on the year."""
+    column = column.str.replace(r"^([12])[^\d/-](\d{3})\b", r"\1\2", regex=True)  # a spreadsheet's 1,950
     years = column.str.extract(r"^(\d{4})(?:[.,]0+|s)?$")[0].to_numpy(dtype=float)
     dates = column.where(np.isnan(years) & ~column.str.fullmatch(r"-?\d{1,3}|-9+"), "")
     for day_first in (True, False):
