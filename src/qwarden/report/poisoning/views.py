@@ -48,7 +48,8 @@ def _agent_table(audit: AgentAudit) -> pd.DataFrame:
 
 @table.register
 def _audit_table(audit: Audit) -> pd.DataFrame:
-    return pd.DataFrame(map(_row, (audit.no_attacker, *audit.tolerated.curve)))
+    rows = map(_row, (audit.no_attacker, *audit.tolerated.curve))
+    return pd.DataFrame(rows, columns=["attack", "budget", "true_return", "stderr"])
 
 
 @table.register
