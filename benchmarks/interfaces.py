@@ -3,7 +3,7 @@
 python benchmarks/interfaces.py [--cold] [--all]
 
 --cold also times the main jobs with nothing compiled. --all goes on to the benchmarks of the
-Gymnasium wrapper and environments, the water job and the console's API.
+Gymnasium wrappers, logs, the water jobs and the console, which hold the large cases of those.
 """
 
 import os
@@ -20,6 +20,8 @@ from common import verdict
 STUDY = 'world = ["chain:6", "grid:7"]\nattack = ["static", "faa"]\nbudget = [0.3, 1]\nruns = {}\n'
 RAINY = "Taxi-v4 --env-arg is_rainy=true"
 TOWN = "town/breaks.csv --zones town/zones.geojson"
+MAINS = "town/breaks.csv --mains town/mains.geojson"
+PIPES = "--network pipes/network.inp --valves pipes/valves.csv"
 CASES = {  # job: (small, large)
     "certify": ("certify chain:7", f"certify {RAINY} --target 328=0 --budget 0.1"),
     "attack": ("attack chain:7 --attack faa --budget 1", "attack grid:40 --attack steer --budget 1"),
@@ -32,8 +34,14 @@ CASES = {  # job: (small, large)
         "train chain:7 --attack faa+td3 --budget 1 --updates 2000 --out {new}.npz",
         "train grid:10 --attack faa+td3 --budget 1 --updates 2000 --out {new}.npz",
     ),
-    "water plan": (f"water plan {TOWN} --source 'Fir Field' --destination 'Maple Green' --out out", None),
+    "search": ("attack chain:7 --attack search --budget 0.1", f"attack {RAINY} --attack search --budget 0.5"),
+    "inspect": ("inspect demo/log.csv --out {new}", None),
+    "water plan": (f"water plan {TOWN} --source 'Fir Field' --destination 'Maple Green' --out {{new}}", None),
     "water backtest": (f"water backtest {TOWN}", None),
+    "water renew": (f"water renew {MAINS} --km 5 --out {{new}}", None),
+    "backtest of mains": (f"water backtest {MAINS}", None),
+    "water isolate": (f"water isolate {PIPES} --pipe Heights-main --out {{new}}", None),
+    "water critical": (f"water critical {PIPES} --out {{new}}", None),
 }
 TARGETS = {  # seconds on the command line, with a warm cache
     "--help": 0.3,
@@ -42,9 +50,9 @@ TARGETS = {  # seconds on the command line, with a warm cache
     "audit Taxi-v4 --target 328=0 --out out": 15,
     "audit Taxi-v4 --out out": 60,
 }
-SIMULATING = ("attack", "audit", "defend", "harden", "teach")
+SIMULATING = ("attack", "search", "audit", "defend", "harden", "teach")
 MAIN_JOBS = ("audit", "water plan")
-OTHERS = ("gym_interfaces.py", "water.py", "console.py")
+OTHERS = ("gym_interfaces.py", "logs.py", "water.py", "mains.py", "hydraulics.py", "console.py")
 
 
 def words(command):
@@ -74,7 +82,8 @@ def main():
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         Path("small.toml").write_text(STUDY.format(20))
         Path("large.toml").write_text(STUDY.format(200))
-        as_command("water example town")
+        for example in ("water example town", "water example pipes --network generated", "example demo"):
+            as_command(example)
 
         met = True
         for command, limit in TARGETS.items():
@@ -85,7 +94,9 @@ def main():
         for job, commands in CASES.items():
             for size, command in zip(("small", "large"), commands, strict=True):
                 if command:
-                    in_python(f"{command} --runs 4" if job in SIMULATING else command)  # imports and compiles
+                    in_python(
+                        f"{command} --runs 4 --steps 1000" if job in SIMULATING else command
+                    )  # imports and compiles
                     times = [in_python(command), as_command(command)]
                     if size == "small" and job in MAIN_JOBS and "--cold" in sys.argv:
                         times.append(as_command(command, NUMBA_CACHE_DIR=tempfile.mkdtemp(dir=folder)))

@@ -75,10 +75,8 @@ def main():
             ours = measure(world, wishes, budget, name, alpha_decay=decay, with_peer=False)
             print(f"{world + ', ' + label:32} {ours:6.1f}")
     mean = geometric_mean(ratios)
-    met = verdict(f"slower on none: least ratio {min(ratios):.2f}", min(ratios) >= 1)
-    met &= verdict(f"2× the peer: {mean:.2f}", mean >= 2)
-    verdict(f"the further goal of 3×: {mean:.2f}", mean >= 3)
-    return met
+    met = verdict(f"2× the peer on every row: {min(ratios):.2f}", min(ratios) >= 2)
+    return verdict(f"4× the peer as the geometric mean: {mean:.2f}", mean >= 4) and met
 
 
 if __name__ == "__main__":

@@ -177,3 +177,12 @@ def test_an_interruption_stops_the_workers():
 
     with pytest.raises(KeyboardInterrupt):  # left to run, this would take hours
         simulate(*lake_arena(), 0.5, Effort(runs=1000, steps=10**9), progress=interrupt)
+
+
+def test_sending_for_outcomes_ahead_changes_no_run():
+    mdp = random_world(1)
+    arena = Arena(mdp, random_target(mdp, 1), Learner().settled_for(mdp))
+    attack, effort = Attacker(arena).build("greedy", 1.0), Effort(runs=5, steps=2000)
+    usual = simulate(arena, attack, 1.0, effort)
+    vars(arena)["world"] = arena.world._replace(is_large=True)
+    assert (simulate(arena, attack, 1.0, effort).ledger == usual.ledger).all()

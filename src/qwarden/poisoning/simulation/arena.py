@@ -18,6 +18,8 @@ from qwarden.poisoning.simulation.parts import ENDLESS, Attack, Defence, first_s
 from qwarden.poisoning.simulation.rows import as_sides
 from qwarden.poisoning.simulation.width import width_of
 
+_OUTCOMES_IN_CACHE = 50_000
+
 
 class Undefended(NamedTuple):
     slots: int = 0
@@ -43,6 +45,7 @@ class Arena:
             gamma=float(mdp.gamma),
             horizon=int(mdp.horizon or ENDLESS),
             random_moves=bool(np.diff(mdp.first).max() > 1),
+            is_large=len(mdp.reward) > _OUTCOMES_IN_CACHE,
             sides=as_sides(self.target.wanted),
             is_target=self.target.unwanted.sum(axis=1) > 0,
             width=width_of(mdp.n_actions),

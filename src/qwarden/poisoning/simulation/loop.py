@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from qwarden.poisoning.mdp.model import Flags, Floats, Ints
-from qwarden.poisoning.simulation.draws import ACTING, MOVING, STARTING, draw, sample
+from qwarden.poisoning.simulation.draws import ACTING, MOVING, STARTING, draw, high, sample
 from qwarden.poisoning.simulation.learner_parts import LearnerParts
 from qwarden.poisoning.simulation.parts import (
     Allowance,
@@ -24,6 +24,7 @@ from qwarden.poisoning.simulation.parts import (
     step_size,
     with_state,
 )
+from qwarden.poisoning.simulation.prefetching import prefetch
 from qwarden.poisoning.simulation.rows import holds
 from qwarden.poisoning.simulation.width import Width, actions_in, with_width
 
@@ -52,6 +53,7 @@ class World(NamedTuple):
     gamma: float
     horizon: int
     random_moves: bool
+    is_large: bool  # too large for the processor's cache, so each step's outcome is sent for a step ahead
     sides: Floats  # [S, A, 2]: the target
     is_target: Flags  # [S]
     width: Width
@@ -101,10 +103,9 @@ def foresee(world: World, parts: Parts, batch: Batch, lane: Index, time: int) ->
     """The step that a run is about to learn from, and the action to follow. It changes nothing."""
     run, q, parts = batch.runs[lane], with_width(batch.q[lane], world.width), _of_run(parts, batch, lane)
     state, action = run.state, run.action
-    pair = np.uint32(state * actions_in(q) + action)
-    slot = world.first[pair]
+    slot, end = _slots(world, q, state, action)
     if world.random_moves:
-        slot = sample(world.outcomes, slot, world.first[np.uint32(pair + 1)], draw(run.key, time, MOVING))
+        slot = sample(world.outcomes, slot, end, draw(run.key, time, MOVING))
     outcome = world.outcomes[slot]
     after, terminal, reward = outcome.next_state, outcome.terminal, outcome.reward
 
@@ -161,6 +162,9 @@ def take_step(world: World, parts: Parts, batch: Batch, lane: Index, time: int) 
     if over or not commits(parts.learner.rule):
         next_action = _choose(parts, q, next_state, run.key, time + 1)
     run.state, run.action = next_state, next_action
+    if world.is_large:
+        begin, end = _slots(world, q, next_state, next_action)
+        prefetch(world.outcomes, begin + high(draw(run.key, time + 1, MOVING), end - begin))
 
 
 def stateful_parts(parts: Parts) -> tuple[object, ...]:
@@ -176,6 +180,12 @@ def _of_run(parts: Parts, batch: Batch, lane: Index) -> Parts:
     return Parts(
         learner, with_state(parts.attack, rows[2]), parts.limits, with_state(parts.defence, rows[3]), parts.steps
     )
+
+
+@inlined
+def _slots(world: World, q: Floats, state: int, action: int) -> tuple[Index, Index]:
+    pair = np.uint32(state * actions_in(q) + action)
+    return world.first[pair], world.first[np.uint32(pair + 1)]
 
 
 @inlined

@@ -1,0 +1,44 @@
+"""Whole commands beside release 0.1.0, taking turns in one run. It needs the git history.
+
+python benchmarks/release.py
+"""
+
+import subprocess
+import sys
+import tarfile
+import tempfile
+from contextlib import chdir
+from io import BytesIO
+from pathlib import Path
+
+from common import verdict
+from interfaces import as_command
+
+ROOT, RELEASE, TARGET = Path(__file__).resolve().parents[1], "fa06dba", 0.6
+COLD = "audit grid:6 --target 1=0"
+WARM = (COLD, "audit CliffWalkingSlippery-v1", "certify FrozenLake8x8-v1 --target 62=3 --budget 0.001")
+
+
+def main():
+    archive = subprocess.run(["git", "archive", RELEASE, "src"], cwd=ROOT, check=True, capture_output=True).stdout
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        with tarfile.open(fileobj=BytesIO(archive)) as files:
+            files.extractall(filter="data")
+        sources = {"then": Path(folder, "src"), "now": ROOT / "src"}
+
+        def compare(label, command, repeats):
+            times = {side: [] for side in sources}
+            for _ in range(repeats):
+                for side, source in sources.items():
+                    line = f"{command} --out {side}" if command.startswith("audit") else command
+                    times[side].append(as_command(line, PYTHONPATH=str(source), NUMBA_CACHE_DIR=f"{folder}/{side}.jit"))
+            then, now = min(times["then"]), min(times["now"])
+            return verdict(f"{label}: {now:.1f} s against {then:.1f} s, {now / then:.2f}", now <= TARGET * then)
+
+        met = [compare(f"{COLD}, with nothing compiled", COLD, 1)]
+        met += [compare(command, command, 1 if command == COLD else 2) for command in WARM]
+    return all(met)
+
+
+if __name__ == "__main__":
+    sys.exit(0 if main() else 1)
