@@ -171,3 +171,13 @@ def test_each_valve_is_drawn_on_its_link_by_its_node(net3):
         line, point = shapely.linestrings(np.reshape(paths[valve.link], (-1, 2))), shapely.Point(valve.point)
         assert point.distance(line) < 0.2 and point.distance(shapely.Point(middle[valve.node])) < 0.2 + line.length / 5
     assert len(drawn.valves) > 100
+
+
+def test_a_plan_from_the_files_agrees_with_the_desk(desk_for, net3):
+    desk = desk_for(net3)
+    desk.post(Post(Kind.LEAK, "Ann", "125"))
+    desk.post(Post(Kind.STUCK, "Ann", desk.shutdown("125").valves[0]))
+    shown = desk.situation(View(destination="225"), wait=True)
+    plan = water.plan(water.with_entries(net3, desk.entries()), destination="225", settings=water.Settings(epochs=0))
+    assert (plan.as_of, plan.route) == (shown.as_of, shown.advice.route)
+    assert (plan.isolate, plan.held_back) == (shown.advice.isolate, shown.advice.held_back)

@@ -5,15 +5,13 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 
-import numpy as np
-
 from qwarden.errors import InputError
-from qwarden.water.model.breaks import Breaks, Status, in_order
-from qwarden.water.model.city import City, day_of
+from qwarden.water.model.city import City
 from qwarden.water.model.layout import Layout
 from qwarden.water.model.marks import Mark, Verdict
 from qwarden.water.model.names import some
 from qwarden.water.readers.journal import Entry, Kind
+from qwarden.water.readers.reports import as_reports, is_valve, with_reports, with_stuck
 
 MARKS = {Kind.DANGEROUS: Verdict.DANGEROUS, Kind.SAFE: Verdict.SAFE, Kind.CLEAR: Verdict.CLEAR}
 RECORDS = (Kind.LEAK, Kind.REPAIR)
@@ -32,30 +30,10 @@ def made_by(entries: Sequence[Entry], day: date) -> list[Entry]:
 def with_entries(city: City, entries: Sequence[Entry]) -> City:
     """The city with these entries, in place of any that it had. Records after a given as-of date are left out."""
     bare = city.without_console or city
-    recorded = with_records(bare, made_by(entries, bare.as_of) if bare.as_of_given else entries)
+    known = _placed(made_by(entries, bare.as_of if bare.as_of_given else date.max), bare.layout)
+    stuck = [entry.post.place for entry in known if entry.post.kind is Kind.STUCK]
+    recorded = with_stuck(with_reports(bare, as_reports(known, bare.layout)), stuck)
     return replace(with_marks(recorded, entries), without_console=bare)
-
-
-def with_records(city: City, entries: Sequence[Entry]) -> City:
-    names = city.layout.names
-    records = [entry for entry in _placed(entries, city.layout) if entry.post.kind in RECORDS]
-    if not records:
-        return city
-    leaks, repairs = ([entry for entry in records if entry.post.kind is kind] for kind in RECORDS)
-    time = np.array([leak.time for leak in leaks], dtype="datetime64[s]")
-    added = Breaks.reported(time, np.array([names.find(leak.post.place) for leak in leaks]))
-    logged = replace(city.breaks, status=city.breaks.status.copy())
-    for repair in repairs:
-        there = logged.place == names.find(repair.post.place)
-        logged.status[there & (logged.time <= np.datetime64(repair.time))] = Status.COMPLETED
-        added.status[[n for n, leak in enumerate(leaks) if _mends(repair, leak)]] = Status.COMPLETED
-    breaks = in_order(logged + added, names)
-    return replace(
-        city,
-        breaks=breaks,
-        as_of=max(city.as_of, min(day_of(breaks.time[-1]), date.today())),  # a sender's clock may be ahead
-        records=replace(city.records, read=city.records.read + len(leaks), used=city.records.used + len(leaks)),
-    )
 
 
 def with_marks(city: City, entries: Sequence[Entry]) -> City:
@@ -76,15 +54,11 @@ def _placed(entries: Sequence[Entry], layout: Layout) -> list[Entry]:
     """The standing entries, with their places as the layout now spells them."""
     placed = []
     for entry in standing(entries):
+        if entry.post.kind is Kind.STUCK:
+            placed += [entry] * is_valve(layout, entry.post.place)
+            continue
         with suppress(InputError):
             find = layout.find_site if entry.post.kind in RECORDS else layout.names.find
             name = entry.post.place if entry.post.place in layout.names else layout.names[find(entry.post.place)]
             placed.append(entry if name == entry.post.place else replace(entry, post=replace(entry.post, place=name)))
     return placed
-
-
-def _mends(repair: Entry, leak: Entry) -> bool:
-    """Clocks differ, so a repair that gives no time also mends whatever was posted before it."""
-    if leak.post.place != repair.post.place:
-        return False
-    return (leak.time, leak.id) < (repair.time, repair.id) or (repair.post.time is None and leak.id < repair.id)
