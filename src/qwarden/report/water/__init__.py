@@ -1,5 +1,5 @@
 """The reports of the water jobs."""
 
-from qwarden.report.water.plan import write_plan
+import lazy_loader
 
-__all__ = ["write_plan"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

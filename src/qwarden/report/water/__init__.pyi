@@ -1,0 +1,1 @@
+from .plan import write_plan as write_plan
