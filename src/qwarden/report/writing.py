@@ -11,12 +11,12 @@ from qwarden.report.folders import save_report
 _REPORTS = {
     "qwarden.poisoning.jobs.agent_auditing": "qwarden.report.poisoning.agent_pages",
     "qwarden.poisoning.jobs.inspecting": "qwarden.report.poisoning.inspection",
+    "qwarden.water.jobs.planning": "qwarden.report.water.plan",
     "qwarden.water.jobs.isolating": "qwarden.report.water.shutdown",
     "qwarden.water.jobs.criticality": "qwarden.report.water.criticality",
     "qwarden.water.jobs.renewing": "qwarden.report.water.renewal",
     "qwarden.poisoning": "qwarden.report.poisoning.pages",
     "qwarden.reproduction": "qwarden.report.reproduction",
-    "qwarden.water": "qwarden.report.water",
 }
 
 

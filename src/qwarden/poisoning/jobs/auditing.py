@@ -26,15 +26,12 @@ from qwarden.poisoning.simulation.budgets import check_budget
 from qwarden.poisoning.simulation.driver import Effort
 from qwarden.poisoning.simulation.parts import Defence
 from qwarden.poisoning.victims.learners import GivenLearner
-from qwarden.poisoning.victims.outcome import Outcome, play_unattacked
+from qwarden.poisoning.victims.outcome import LEARNED, Outcome, play_unattacked
 from qwarden.poisoning.victims.setting import TabularSetting, set_up
 from qwarden.poisoning.victims.tabular import defended
 from qwarden.poisoning.victims.tolerance import Tolerance, Tolerated
 
 _BEYOND, _REMEDY = (3, 10), 4  # multiples of the budget that breaks it, for the curve and for trying a remedy
-
-LEARNED = 0.9
-"""A learner has learned if it gets this share of the way from a random policy's return to the optimal one."""
 
 
 @dataclass(frozen=True)
