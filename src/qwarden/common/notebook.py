@@ -1,6 +1,7 @@
 """How a result looks in a notebook. A result has only to inherit `Shown`."""
 
 from dataclasses import fields
+from datetime import date
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -30,9 +31,11 @@ class Shown:
         if tolerated:
             learned = own.learning.learned
             return shown | {"learned": learned, "tolerated": tolerated.budget, "broken_at": tolerated.broken_at}
-        values = ((each.name, getattr(own, each.name)) for each in fields(own) if each.repr)
+        values = ((each.name, getattr(own, each.name)) for each in fields(own) if each.repr and each.name != "format")
         plain = [
-            (key, value) for key, value in values if isinstance(value, int | float | str) or hasattr(value, "stderr")
+            (key, value)
+            for key, value in values
+            if isinstance(value, int | float | str | date) or hasattr(value, "stderr")
         ]
         return shown | dict(plain[:4])
 

@@ -14,6 +14,7 @@ from qwarden.report.page import BLUE, drawing, render
 
 _VIEWS = {
     "qwarden.poisoning": "qwarden.report.poisoning.views",
+    "qwarden.water": "qwarden.report.water.views",
     "qwarden.reproduction": "qwarden.report.reproduction_views",
 }
 _ROWS_SHOWN = 20

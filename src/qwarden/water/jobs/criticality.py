@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from qwarden.common.notebook import Shown
 from qwarden.common.progress import Progress, silent
 from qwarden.common.results import NOT_IN_JSON
 from qwarden.errors import InputError
@@ -52,7 +53,7 @@ class ValveFailure:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Criticality:
+class Criticality(Shown):
     segments: tuple[Outage, ...]  # by the day's loss, and last those where it is unknown
     valves: tuple[ValveFailure, ...] | None  # likewise, by what they add; None where none are known
     customers: tuple[CustomerRisk, ...]

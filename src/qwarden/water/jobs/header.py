@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
+from qwarden.common.notebook import Shown
 from qwarden.water.model.city import City, Records
 from qwarden.water.model.marks import Mark, MarkTable
 
 
 @dataclass(frozen=True, kw_only=True)
-class ResultHeader:
+class ResultHeader(Shown):
     format: int = 1
     as_of: date
     records: Records

@@ -6,6 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
+from qwarden.common.notebook import Shown
 from qwarden.common.progress import Progress, silent
 from qwarden.common.results import NOT_IN_JSON
 from qwarden.errors import InputError
@@ -51,7 +52,7 @@ class Outlook:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Shutdown:
+class Shutdown(Shown):
     pipes: tuple[str, ...]  # that have burst, as link:ID
     stuck: tuple[str, ...]
     valves: tuple[str, ...] | None  # to close; None where none are known
