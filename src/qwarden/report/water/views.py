@@ -62,11 +62,11 @@ def _draw_segments(result: Criticality, axes: Axes) -> None:
 
 @blocks.register
 def _plan(result: Plan) -> list[Block]:
-    steps = {"Isolate": result.isolate, "Repair in service": result.held_back}
     return [
         *result.warnings,
         f"Route: {' → '.join(result.route)}." if result.route else f"There is no route. {result.no_route}",
-        *(f"{verb} {step.zone}: {step.reason}." for verb, listed in steps.items() for step in listed),
+        *(f"Isolate {step.zone}: {step.reason}." for step in result.isolate),
+        *(f"Repair {step.zone} in service, as {step.why}." for step in result.held_back),
         f"That cuts off: {', '.join(result.cut_off)}." if result.cut_off else None,
         "`write_report` gives the valves and the hydraulics, and `.to_frame()` the forecast.",
     ]

@@ -1,13 +1,12 @@
 """Stable-Baselines3's algorithms, by name."""
 
-from importlib.util import find_spec
 from typing import Any
 
 import gymnasium
 from gymnasium.spaces import Dict
 from gymnasium.vector import VectorEnv
 
-from qwarden.errors import InputError, suggest
+from qwarden.errors import InputError, require_extra, suggest
 from qwarden.poisoning.simulation.driver import Effort
 
 # The last three update at every step, so a step costs them far more.
@@ -20,8 +19,7 @@ class Sb3:
     def __init__(self, algorithm: str, steps: int | None = None, **options: Any) -> None:
         if algorithm.upper() not in _USUAL_STEPS:
             raise InputError(f"Stable-Baselines3 has no {algorithm!r}. {suggest(algorithm, _USUAL_STEPS)}")
-        if find_spec("stable_baselines3") is None:
-            raise InputError("This needs Stable-Baselines3. Run: pip install stable-baselines3")
+        require_extra("agents", "stable_baselines3")
         if "seed" in options:
             raise InputError("Each run gives the agent its own seed, so its options take none.")
         self.algorithm, self.options = algorithm.upper(), options
