@@ -1,6 +1,6 @@
 """Poison Stable-Baselines3's DQN on the paper's chain, through the Gymnasium wrapper.
 
-    pip install stable-baselines3
+    pip install ".[agents]"
     python examples/sb3_dqn.py
 
 Left alone, the learner goes right everywhere. The attacker wants it to go left in state 0.

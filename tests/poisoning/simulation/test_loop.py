@@ -96,6 +96,8 @@ def plain_screen(defence):
 
     def screen(state, action, reward):
         history.setdefault((state, action), []).append(reward)
+        if defence == "mean":
+            return statistics.fmean(history[state, action])
         if defence == "median:3":
             return statistics.median(history[state, action][-3:])
         return np.clip(reward, -0.5, 0.5) if defence else reward
@@ -111,6 +113,7 @@ def plain_screen(defence):
         ("faa", 2, Learner(alpha=0.9), None, Limits()),
         ("faa", 4, Learner(alpha_decay=0.6, epsilon=0.3), None, Limits()),
         ("greedy", 11, Learner(alpha=0.5, rule="sarsa"), "clip:-0.5:0.5", Limits()),
+        ("static", 2, Learner(alpha=0.9), "mean", Limits()),
         ("static", 4, Learner(alpha=0.5, temperature=0.7), "median:3", Limits(total=9, share=0.3, stop_after=250)),
     ],
 )

@@ -18,7 +18,7 @@ def tolerated_words(tolerated: Tolerated, steps: int, limits: Limits) -> Iterato
     else:
         opening = f"Tolerated budget: none found. Not even at the least tried{_within(limits)} has {shipped} {kept}."
     runs = tolerated.unattacked.runs
-    yield f"{opening} This is a measurement over {runs:,} runs, and not a proof. {_doubt(tolerated)}"
+    yield f"{opening} This is a measurement over {runs:,} run{'s' * (runs > 1)}, and not a proof. {_doubt(tolerated)}"
     if breaker:
         yield (
             f"It broke at {number(breaker.budget)}: the mean return fell from {tolerated.unattacked} to "
