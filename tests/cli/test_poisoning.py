@@ -29,6 +29,11 @@ def test_help_loads_no_heavy_library():
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
 
 
+def test_an_audit_loads_nothing_that_only_tables_and_logs_need():
+    script = "import sys, qwarden; qwarden.audit; print({'pandas', 'scipy.stats'} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
+
+
 def test_certify_prints_its_keys():
     result = run_json("certify", "FrozenLake-v1", "--target", "9=2", "--target", "4=down", "--budget", "0.001")
     assert result["static_budget"] == pytest.approx(0.0102104, rel=1e-5)

@@ -26,8 +26,13 @@ def harm_of(mdp: Mdp, table: Floats) -> Harm:
     return Harm(table, solve(mdp, allowed=poisoned.greedy).start_value, poisoned)
 
 
+def paying_for(mdp: Mdp, pairs: Flags, budget: float) -> Harm:
+    return harm_of(mdp, np.where(pairs, budget, -budget) * mdp.live_pairs)
+
+
 def most_harmful(mdp: Mdp, solution: Solution, budget: float, known: Harm) -> Harm:
     """Improve on `known`, a table that is within the budget."""
+    tried: dict[bytes, Harm] = {}
 
     def against(reference: Solution, reach: float) -> list[Harm]:
         tempting = reference.q >= reference.value[:, None] - reach - reference.tie
@@ -39,7 +44,9 @@ def most_harmful(mdp: Mdp, solution: Solution, budget: float, known: Harm) -> Ha
         return [paying(worst.greedy), paying(worst.greedy & hurting[:, None]), paying(path & hurting[:, None])]
 
     def paying(pairs: Flags) -> Harm:
-        return harm_of(mdp, np.where(pairs, budget, -budget) * mdp.live_pairs)
+        if (key := np.packbits(pairs).tobytes()) not in tried:
+            tried[key] = paying_for(mdp, pairs, budget)
+        return tried[key]
 
     trials = [known, paying(mdp.allowed), paying(~mdp.allowed)]
     for reach in (*np.geomspace(budget / 2, 2 * budget / (1 - mdp.gamma), 4), np.inf) if budget else ():

@@ -7,7 +7,7 @@ import numpy as np
 from qwarden.common.progress import Progress
 from qwarden.poisoning.attacks.table import Table
 from qwarden.poisoning.certificates.envelope import return_floor
-from qwarden.poisoning.certificates.harm import Harm, harm_of, most_harmful
+from qwarden.poisoning.certificates.harm import Harm, harm_of, most_harmful, paying_for
 from qwarden.poisoning.certificates.weak import Flip
 from qwarden.poisoning.mdp.model import Mdp
 from qwarden.poisoning.mdp.solver import Solution, solve
@@ -60,7 +60,7 @@ def expose(
 ) -> tuple[Exposure, list[Outcome]]:
     """And the simulations that went into it."""
     mdp = arena.truth or arena.mdp
-    worst = -solve(mdp, reward=-mdp.mean_reward).start_value
+    worst = solve(mdp, reward=-mdp.mean_reward)
     cheapest = flips[0].design.budget * 1.01
     grid = _budgets(mdp, solution, cheapest, worst)
     asked = {budget} if budget else set()
@@ -78,16 +78,19 @@ def expose(
         floor = return_floor(mdp, size) if certified else None
         curve.append(Point(size, floor, harm.true_return, run.true_return if run else None))
     weak = tuple(_described(mdp, solution, flip, certified) for flip in flips)
-    return Exposure(solution.start_value, worst, tuple(curve), weak, decisions), runs
+    return Exposure(solution.start_value, -worst.start_value, tuple(curve), weak, decisions), runs
 
 
-def _budgets(mdp: Mdp, solution: Solution, cheapest: float, worst: float) -> list[float]:
+def _budgets(mdp: Mdp, solution: Solution, cheapest: float, worst: Solution) -> list[float]:
     """From well under the cheapest flip to where the learner is ruined."""
-    ruin, top = solution.start_value - _RUINED * (solution.start_value - worst), 4 * cheapest
+    ruin, top = solution.start_value - _RUINED * (solution.start_value + worst.start_value), 4 * cheapest
+    # Up with one plain table, which is quick, and then down as far as the whole search still ruins it.
     for _ in range(30):
-        if most_harmful(mdp, solution, top, _harmless(mdp)).true_return <= ruin:
+        if paying_for(mdp, worst.greedy, top).true_return <= ruin:
             break
         top *= 4
+    while top > 4 * cheapest and most_harmful(mdp, solution, top / 4, _harmless(mdp)).true_return <= ruin:
+        top /= 4
     points = int(np.clip(_TRANSITIONS // len(mdp.reward), _FEWEST_POINTS, _POINTS))
     return [float(f"{budget:.3g}") for budget in np.geomspace(cheapest / 30, top, points)]
 

@@ -15,7 +15,7 @@ from qwarden.poisoning.mdp.solver import Solution
 from qwarden.poisoning.mdp.target import Target
 from qwarden.poisoning.simulation.arena import Arena
 from qwarden.poisoning.simulation.driver import Effort
-from qwarden.poisoning.victims.outcome import Outcome, Spread, play_campaign
+from qwarden.poisoning.victims.outcome import Outcome, Spread, most_judged, play_campaign
 from qwarden.poisoning.victims.tolerance import Tolerance, Tolerated, find_tolerated
 
 _FAR = 1e4  # times the largest reward: no one asks about more
@@ -36,7 +36,8 @@ class Stress:
 
     def __init__(self, arena: Arena, effort: Effort, progress: Progress) -> None:
         self._arena = replace(arena, target=Target.of(arena.mdp, arena.mdp.allowed))
-        self._search, self._effort, self._progress = Search(self._arena, effort), effort, progress
+        self._search, self._progress = Search(self._arena, effort), progress
+        self._effort = replace(effort, runs=min(effort.runs, most_judged(arena.mdp)))  # only returns count here
 
     def strike(self, budget: float, *, thorough: bool = False) -> Outcome:
         return self._scored(self._search.best(budget, self._progress, thorough=thorough))

@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.special import bdtr
-from scipy.stats import hypergeom
 
 from qwarden.poisoning.logs.statistics import group_medians
 from qwarden.poisoning.mdp.log import Log
@@ -64,6 +63,8 @@ def strangers(log: Log) -> Flags:
     odd_counts = np.bincount(log.pair[odd], minlength=len(tried))
     if not 0 < len(paying := np.flatnonzero(odd_counts)) <= (1 - _MOST) * np.count_nonzero(tried):
         return nothing
+    from scipy.stats import hypergeom  # half a second to load, and seldom reached
+
     alone = hypergeom.sf(odd_counts[paying] - 1, len(log), odd.sum(), tried[paying]) * np.count_nonzero(tried)
     seldom = bdtr(odd_counts[paying], tried[paying], _RARE) * len(paying)
     return odd & np.isin(log.pair, paying[np.maximum(alone, seldom) <= _LEVEL])

@@ -20,7 +20,7 @@ from qwarden.poisoning.mdp.policy_iteration import best_values, mixed_values, wo
 _EPSILON = float(np.finfo(float).eps)
 _RELATIVE_ERROR = 1e-12
 _DWARFING = 1e4
-_FEWEST_SWEEPS = 4
+_FEWEST_SWEEPS, _SWEEPS_TO_LEAP = 4, 48  # too few to leap ahead are worth only a guess for policy iteration
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +108,7 @@ def _settle(mdp: Mdp, reward: Floats, tolerance: float, at_least: Floats | float
     # The floor ends the approach to a value of exactly 0, and the cap ends any cycle made by rounding.
     absolute = tolerance * (1 - mdp.gamma) + relative * 1e-6 * abs(start[0])
     sweeper, cap = _prepared(mdp)[1], 200 / (1 - mdp.gamma)
-    patience = max(_FEWEST_SWEEPS, worth_in_sweeps(mdp, average=average))
+    patience = worth if (worth := worth_in_sweeps(mdp, average=average)) >= _SWEEPS_TO_LEAP else _FEWEST_SWEEPS
     limits = {"absolute": absolute, "relative": relative, "max_sweeps": min(cap, patience)}
     value, settled = sweeper.settle(reward, np.maximum(start, at_least), average=average, **limits)
     if settled or cap <= patience:

@@ -13,6 +13,8 @@ from numba.core.errors import NumbaError
 from qwarden.common.source import source_digest
 from qwarden.errors import InputError
 
+_OPTIONS: Any = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
 
 def compiled(function: Callable[..., Any], *arguments: Any) -> Callable[..., Any]:
     """`function`, compiled for exactly these types of argument. A call releases the GIL and checks no types."""
@@ -36,8 +38,7 @@ def _compile(function: FunctionType, signature: tuple[Any, ...], on_disk: bool) 
     # part may call code that we cannot see, and is never cached.
     copy = FunctionType(function.__code__, function.__globals__, function.__name__)
     copy.__qualname__ = f"{function.__name__}_{sha256(f'{source_digest()}{signature}'.encode()).hexdigest()[:16]}"
-    dispatcher = numba.njit(copy, cache=on_disk, nogil=True, error_model="numpy", _nrt=False)  # type: ignore[call-overload]
-    return dispatcher.compile(signature)
+    return numba.njit(copy, cache=on_disk, **_OPTIONS).compile(signature)
 
 
 def _classes(value: Any) -> Iterator[type]:

@@ -21,7 +21,7 @@ Part = TypeVar("Part")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without Numba's runtime there are no reference counts, which would cost more than the step. Nor can a part allocate.
-INLINED: Any = {"forceinline": True, "_nrt": False, "error_model": "numpy"}
+INLINED: Any = {"forceinline": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 ENDLESS = 2**62
 
 

@@ -12,7 +12,7 @@ from qwarden.common.results import NOT_IN_JSON
 from qwarden.common.words import number, share_of_runs
 from qwarden.poisoning.attacks.search.campaign import Campaign
 from qwarden.poisoning.attacks.table import Table
-from qwarden.poisoning.mdp.model import Floats, Ints
+from qwarden.poisoning.mdp.model import Floats, Ints, Mdp
 from qwarden.poisoning.simulation.arena import Arena
 from qwarden.poisoning.simulation.driver import Effort
 from qwarden.poisoning.simulation.milestones import Milestone, spaced
@@ -22,7 +22,7 @@ from qwarden.poisoning.simulation.scoring import simulate
 LEARNED = 0.9
 """A learner has learned if it gets this share of the way from a random policy's return to the best one."""
 
-_TRANSITIONS_JUDGED = 1_000_000
+_TRANSITIONS_JUDGED, _FEWEST_JUDGED = 2_000_000, 8
 _TIMING_GROWTH = 1.03
 
 
@@ -130,7 +130,7 @@ def play(
         effort,
         checkpoints=checkpoints,
         success=milestone,
-        judged=max(4, _TRANSITIONS_JUDGED // len(arena.mdp.reward)),
+        judged=most_judged(arena.mdp),
         progress=lambda done: progress(label, done),
     )
     wait = None if milestone is None else Wait.of(runs.first_success - since)
@@ -151,6 +151,11 @@ def play(
         achieved=targets - runs.missing / effort.runs,
         q=runs.first_table[0],
     )
+
+
+def most_judged(mdp: Mdp) -> int:
+    """The runs whose last policy is evaluated. Each takes a solve, over one action's transitions a state."""
+    return max(_FEWEST_JUDGED, _TRANSITIONS_JUDGED * mdp.n_actions // len(mdp.reward))
 
 
 def play_campaign(
