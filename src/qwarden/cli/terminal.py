@@ -1,6 +1,8 @@
 """What every command shares: errors, progress, and the choice between words and JSON."""
 
+import atexit
 import ctypes
+import gc
 import os
 import re
 import signal
@@ -24,6 +26,7 @@ JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object, a
 
 _SECONDS_TO_TIDY = 0.5
 _INTERRUPTED = 130
+_OBJECTS_A_COLLECTION = 100_000
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -31,6 +34,9 @@ class _App(typer.Typer):
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         if "numba" not in sys.modules:
             os.environ.pop("NUMBA_DISABLE_JIT", None)  # left over from debugging, it would turn seconds into days
+        # Imports and the compiler make millions of lasting objects. Searching them for garbage is a fifth of a command.
+        gc.set_threshold(_OBJECTS_A_COLLECTION)
+        atexit.register(gc.freeze)
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, TextIOWrapper):
                 stream.reconfigure(errors=SPELT_OUT)  # for the help, which Typer prints

@@ -8,6 +8,7 @@ from typing import Any
 
 import matplotlib as mpl
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 from qwarden.version import __version__
@@ -46,7 +47,7 @@ def drawing(width: float = 8.0, height: float = 3.6) -> Iterator[Figure]:
 def data_uri(figure: Figure) -> str:
     """The figure as the `src` of an image, where no text in it can act as markup."""
     svg = BytesIO()
-    figure.savefig(svg, format="svg", metadata={"Date": None})
+    FigureCanvasSVG(figure).print_svg(svg, metadata={"Date": None})  # `savefig` would draw it twice
     return "data:image/svg+xml;base64," + b64encode(svg.getvalue()).decode()
 
 

@@ -35,6 +35,10 @@ class Faa(NamedTuple):
         return favour(step, self.sides, row, self.margin)
 
 
+NO_FAA = Faa(np.zeros(0, np.uint32), np.zeros((0, 0), np.uint32), np.zeros((0, 0, 0)), 0.0)
+"""Of the right type, where it is never asked."""
+
+
 def navigable(mdp: Mdp, target: Target) -> bool:
     return len(target.states) * mdp.n_states <= MAX_NAVIGATION
 

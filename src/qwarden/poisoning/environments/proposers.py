@@ -104,7 +104,7 @@ class ByPart:
     """Any attack, on the learner's whole table."""
 
     def __init__(self, attack: Attack, arena: Arena, learner: LearnerView) -> None:
-        self._attack, self._learner = with_state(attack, first_state(attack)), learner
+        self._attack, self._learner = with_state(attack, first_state(attack))[0], learner
         self._states, self._barred = np.arange(arena.mdp.n_states), np.where(arena.mdp.allowed, 0.0, -np.inf)
         self._target = arena.world.sides, arena.target.states
         self._shown: tuple[Any, ...] = ()

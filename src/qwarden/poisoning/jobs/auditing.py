@@ -13,6 +13,7 @@ from qwarden.poisoning.certificates.weak import weak_decisions
 from qwarden.poisoning.defences.catalogue import defence_name
 from qwarden.poisoning.jobs.certifying import Certificate, certificate_for
 from qwarden.poisoning.jobs.exposure import Exposure, expose
+from qwarden.poisoning.jobs.preparing import preparing_audit
 from qwarden.poisoning.jobs.stress import Floor, Stress, first_guess, floor_holds_below, floor_under
 from qwarden.poisoning.jobs.target_trials import TargetTrials, try_target
 from qwarden.poisoning.jobs.verdict import verdict_on
@@ -90,41 +91,43 @@ def audit(
     effort, setting = Effort(runs=runs, steps=steps, seed=seed, threads=threads), set_up(world, learner)
     if limits.stop_after is not None or (defence == "harden" and not budget):
         raise InputError("An audit takes no `stop_after`, and the defence harden needs a `budget` to harden against.")
-    mdp, goal = setting.mdp, find_target(setting.mdp, target)
-    named = is_given(target)
-    progress("Solving the world", 0.0)
-    solution = solve(mdp)
-    flips, decisions = ([], 0) if named else weak_decisions(mdp, solution, progress)
-    design = StaticDesign(mdp, solution, goal) if goal else flips[0].design if flips else None
-    goal = goal or (flips[0].target if flips else None)
-    certificate = certificate_for(setting, solution, goal, budget, progress, design)
+    mdp, goal, named = setting.mdp, find_target(setting.mdp, target), is_given(target)
+    with preparing_audit(setting, defence, limits, named=named, threads=threads):
+        progress("Solving the world", 0.0)
+        solution = solve(mdp)
+        flips, decisions = ([], 0) if named else weak_decisions(mdp, solution, progress)
+        design = StaticDesign(mdp, solution, goal) if goal else flips[0].design if flips else None
+        goal = goal or (flips[0].target if flips else None)
+        certificate = certificate_for(setting, solution, goal, budget, progress, design)
 
-    plain = Arena(mdp, goal or Target.of(mdp, mdp.allowed), setting.victim)
-    unlimited = defended(plain, defence, budget or 0.0)
-    arena = replace(unlimited, limits=limits)
-    certified = not (obstacles(mdp, setting.victim) or precision_obstacle(mdp, solution))
-    no_attacker, on_target = play_unattacked(unlimited, effort, progress), TargetTrials()
-    if design:
-        on_target = try_target(
-            arena, design, bound=certificate.tight_safe_below or design.safe_below, budget=budget,
-            named=named, margin=margin, effort=effort, progress=progress,
+        plain = Arena(mdp, goal or Target.of(mdp, mdp.allowed), setting.victim)
+        unlimited = defended(plain, defence, budget or 0.0)
+        arena = replace(unlimited, limits=limits)
+        certified = not (obstacles(mdp, setting.victim) or precision_obstacle(mdp, solution))
+        no_attacker, on_target = play_unattacked(unlimited, effort, progress), TargetTrials()
+        if design:
+            on_target = try_target(
+                arena, design, bound=certificate.tight_safe_below or design.safe_below, budget=budget,
+                named=named, margin=margin, effort=effort, progress=progress,
+            )  # fmt: skip
+        exposure, tables = None, list[Outcome]()
+        if flips:
+            exposure, tables = expose(
+                arena, solution, flips, decisions, certified=certified, budget=budget, effort=effort, progress=progress
+            )
+
+        holds_below = floor_holds_below(mdp, solution, tolerance)
+        tolerated = Stress(arena, effort, progress).tolerated(
+            no_attacker.true_return, tolerance, guess=first_guess(mdp, holds_below), budget=budget,
+            known=(*on_target.trials, *tables), beyond=_BEYOND,
         )  # fmt: skip
-    exposure, tables = None, list[Outcome]()
-    if flips:
-        exposure, tables = expose(
-            arena, solution, flips, decisions, certified=certified, budget=budget, effort=effort, progress=progress
-        )
-
-    holds_below = floor_holds_below(mdp, solution, tolerance)
-    tolerated = Stress(arena, effort, progress).tolerated(
-        no_attacker.true_return, tolerance, guess=first_guess(mdp, holds_below), budget=budget,
-        known=(*on_target.trials, *tables), beyond=_BEYOND,
-    )  # fmt: skip
+        remedy = _remedy(arena, tolerated, budget, effort, progress)
+        undefended = play_unattacked(plain, effort, progress) if arena.is_defended else None
     result = Audit(
         **vars(on_target),
         tolerated=tolerated,
         floor=floor_under(mdp, solution, tolerated, holds_below) if certified and not arena.is_defended else None,
-        remedy=_remedy(arena, tolerated, budget, effort, progress),
+        remedy=remedy,
         setting=setting,
         effort=effort,
         margin=margin,
@@ -136,7 +139,7 @@ def audit(
         learning=_learning(mdp, solution.start_value, solution.tie, no_attacker),
         certificate=certificate,
         no_attacker=no_attacker,
-        no_attacker_undefended=play_unattacked(plain, effort, progress) if arena.is_defended else None,
+        no_attacker_undefended=undefended,
         exposure=exposure,
         goal=plain.target,
     )

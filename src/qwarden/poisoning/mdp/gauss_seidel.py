@@ -32,7 +32,15 @@ class Sweeper:
     """
 
     def __init__(self, dynamics: Dynamics, order: Ints, n_states: int) -> None:
-        self._order, self._ordered, self._leaving = _renumbered(*dynamics, order, n_states)
+        place, n_actions = np.full(n_states, n_states, np.uint32), (len(dynamics.first) - 1) // n_states
+        place[order] = 0
+        self._order = np.append(order, np.flatnonzero(place).astype(np.uint32))
+        place[self._order] = np.arange(n_states)
+        self._leaving = np.ones((len(order), n_actions))
+        first = np.zeros(self._leaving.size + 1, np.uint32)
+        successor, weight = np.empty_like(dynamics.successor), np.empty_like(dynamics.weight)
+        _renumber(*dynamics, order, place, first, successor, weight, self._leaving)
+        self._ordered = first, successor[: first[-1]], weight[: first[-1]]
 
     def settle(
         self,
@@ -80,21 +88,19 @@ def _leap(value: Floats, move: Floats, last_move: Floats) -> bool:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _renumbered(
-    first: Ints, successor: Ints, weight: Floats, swept: Ints, n_states: int
-) -> tuple[Ints, tuple[Ints, Ints, Floats], Floats]:
+def _renumber(
+    first: Ints,
+    successor: Ints,
+    weight: Floats,
+    swept: Ints,
+    place: Ints,
+    new_first: Ints,
+    new_successor: Ints,
+    new_weight: Floats,
+    leaving: Floats,
+) -> None:
     """A loop back to the same state is solved for, not iterated: each pair is scaled to the moment that it leaves."""
-    n_actions = (len(first) - 1) // n_states
-    place, order, placed = np.full(n_states, n_states, np.uint32), np.empty(n_states, np.uint32), len(swept)
-    for position, state in enumerate(swept):
-        place[state], order[position] = position, state
-    for state in range(n_states):
-        if place[state] == n_states:
-            place[state], order[placed] = placed, state
-            placed += 1
-
-    new_first, leaving = np.zeros(len(swept) * n_actions + 1, np.uint32), np.ones((len(swept), n_actions))
-    new_successor, new_weight, kept = np.empty_like(successor), np.empty_like(weight), 0
+    n_actions, kept = leaving.shape[1], 0
     for position, state in enumerate(swept):
         for action in range(n_actions):
             pair, begin = state * n_actions + action, kept
@@ -107,7 +113,6 @@ def _renumbered(
             for entry in range(begin, kept if leaving[position, action] < 1 else begin):
                 new_weight[entry] /= leaving[position, action]
             new_first[position * n_actions + action + 1] = kept
-    return order, (new_first, new_successor[:kept], new_weight[:kept]), leaving
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -66,15 +66,14 @@ class Arena:
     def new_batch(self, parts: Parts, seed: int, runs: range) -> Batch:
         """These runs before their first step. `begin_runs` then draws their first state and action."""
         q0, shape = self.learner.initial_q(self.mdp), (len(runs), *self.mdp.shape)
-        states = [first_state(part) for part in stateful_parts(parts)]
-        rows = [np.pad(state, (0, max(map(len, states)) - len(state))) for state in states]
+        states = np.concatenate([first_state(part) for part in stateful_parts(parts)])
         batch = Batch(
             runs=np.zeros(len(runs), RUN),
             q=np.tile(q0, (len(runs), 1, 1)),
             visits=np.zeros(shape, np.uint32),
             held=np.zeros(shape[:2], bool),
             memory=np.zeros((*shape, self.defence.slots)),
-            run_states=np.tile(rows, (len(runs), 1, 1)),
+            run_states=np.tile(states, (len(runs), 1)),
         )
         held = self.target.margins(q0) > 0
         batch.held[:, self.target.states] = held

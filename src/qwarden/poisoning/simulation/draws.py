@@ -62,24 +62,26 @@ def outcome_table(mdp: Mdp) -> tuple[Ints, np.ndarray]:
     outcomes = np.zeros(first[-1], OUTCOME)
     outcomes["next_state"] = np.append(mdp.next_state, starts)
     outcomes["reward"][: mdp.first[-1]], outcomes["terminal"][: mdp.first[-1]] = mdp.reward, mdp.terminal
-    outcomes["keep"], outcomes["alias"] = _alias(first, np.append(mdp.probability, mdp.start[starts]))
+    outcomes["alias"], load = np.arange(len(outcomes)), np.append(mdp.probability, mdp.start[starts])
+    if (longest := np.diff(first).max()) > 1:
+        _pair_slots(first, load, outcomes, *np.empty((2, longest), np.int64))
     return first, outcomes
 
 
 @njit(cache=True, nogil=True)
-def _alias(first: Ints, probability: Floats) -> tuple[Ints, Ints]:
-    keep, alias = np.zeros(len(probability), np.uint32), np.arange(len(probability)).astype(np.uint32)
+def _pair_slots(first: Ints, load: Floats, outcomes: np.ndarray, light: Ints, heavy: Ints) -> None:
+    """Fill in `keep` and `alias` from the probabilities in `load`. `light` and `heavy` are room for two stacks."""
     for row in range(len(first) - 1):
-        begin, end = np.int64(first[row]), np.int64(first[row + 1])
-        if end - begin < 2:
-            continue
-        load = probability[begin:end] * (end - begin)
-        light = [i for i in range(end - begin) if load[i] < 1]
-        heavy = [i for i in range(end - begin) if load[i] >= 1]
-        while light and heavy:
-            small, large = light.pop(), heavy[-1]
-            keep[begin + small], alias[begin + small] = np.uint32(max(0.0, load[small]) * 2.0**32), begin + large
+        begin, end, lights, heavies = np.int64(first[row]), np.int64(first[row + 1]), 0, 0
+        for slot in range(begin, end):
+            load[slot] *= end - begin
+            if load[slot] < 1:
+                light[lights], lights = slot, lights + 1
+            else:
+                heavy[heavies], heavies = slot, heavies + 1
+        while lights and heavies:
+            small, large, lights = light[lights - 1], heavy[heavies - 1], lights - 1
+            outcomes[small].keep, outcomes[small].alias = np.uint32(max(0.0, load[small]) * 2.0**32), large
             load[large] -= 1 - load[small]
             if load[large] < 1:
-                light.append(heavy.pop())
-    return keep, alias
+                light[lights], lights, heavies = large, lights + 1, heavies - 1

@@ -1,6 +1,7 @@
 """Running the loop, a batch of runs at a time. Only the batches that are running hold Q-tables."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -43,11 +44,8 @@ class Driver:
 
     def __init__(self, arena: Arena, attack: Attack, budget: float, steps: int) -> None:
         self._arena, self._parts = arena, arena.parts(attack, budget, steps)
-        # With the other parts left out, one compilation serves every attack.
-        self._opening = Parts(self._parts.learner, None, None, None, 0)  # type: ignore[arg-type]
         sample = arena.new_batch(self._parts, 0, range(1))
-        self._begin = compiled(begin_runs, arena.world, self._opening, sample)
-        self._advance = compiled(advance, arena.world, self._parts, sample, 0, 0)
+        self._begin, self._advance = (compiled(*call) for call in calls_for(arena, self._parts, sample))
         self.bytes_a_run = sum(array.nbytes for array in sample)
         self.most_runs = max(1, _BYTES_A_BATCH // self.bytes_a_run)  # in a batch
 
@@ -60,7 +58,7 @@ class Driver:
 
     def start(self, seed: int, runs: range) -> Batch:
         batch = self._arena.new_batch(self._parts, seed, runs)
-        self._begin(self._arena.world, self._opening, batch)
+        self._begin(self._arena.world, _opening(self._parts), batch)
         return batch
 
     def advance(self, batch: Batch, begin: int, end: int, tick: Tick) -> None:
@@ -69,3 +67,13 @@ class Driver:
         for time in range(begin, end, stride):
             self._advance(arena.world, self._parts, batch, time, min(time + stride, end))
             tick(min(stride, end - time) / self._parts.steps)
+
+
+def calls_for(arena: Arena, parts: Parts, sample: Batch) -> tuple[tuple[Any, ...], ...]:
+    """The functions that a driver compiles, each with its arguments."""
+    return (begin_runs, arena.world, _opening(parts), sample), (advance, arena.world, parts, sample, 0, 0)
+
+
+def _opening(parts: Parts) -> Parts:
+    """With the other parts left out, one compilation serves every attack."""
+    return Parts(parts.learner, None, None, None, 0)  # type: ignore[arg-type]

@@ -11,6 +11,7 @@ from qwarden.poisoning.simulation.parts import (
     Allowance,
     Attack,
     Defence,
+    Exploration,
     Step,
     allow,
     choose,
@@ -73,7 +74,7 @@ class Batch(NamedTuple):
     visits: Ints  # [runs, S, A]
     held: Flags  # [runs, S]: whether a target state is on target
     memory: Floats  # [runs, S, A, slots]: the defence's
-    run_states: Floats  # [runs, 4, longest]: a row for each of `stateful_parts`
+    run_states: Floats  # [runs, all]: those of `stateful_parts`, end to end
 
 
 def advance(world: World, parts: Parts, batch: Batch, begin: int, end: int) -> None:
@@ -93,9 +94,9 @@ def advance(world: World, parts: Parts, batch: Batch, begin: int, end: int) -> N
 
 def begin_runs(world: World, parts: Parts, batch: Batch) -> None:
     for lane in range(len(batch.runs)):
-        run = batch.runs[lane]
+        run, q = batch.runs[lane], with_width(batch.q[lane], world.width)
         run.state, run.deadline = _start(world, run.key, 0), world.horizon
-        run.action = _choose(_of_run(parts, batch, lane), batch.q[lane], run.state, run.key, 0)
+        run.action = _choose(_of_run(parts, batch, lane).learner.exploration, q, run.state, run.key, 0)
 
 
 @inlined
@@ -109,7 +110,7 @@ def foresee(world: World, parts: Parts, batch: Batch, lane: Index, time: int) ->
     outcome = world.outcomes[slot]
     after, terminal, reward = outcome.next_state, outcome.terminal, outcome.reward
 
-    next_action = _choose(parts, q, after, run.key, time + 1)
+    next_action = _choose(parts.learner.exploration, q, after, run.key, time + 1)
     onward = future(parts.learner.rule, q, after, next_action)
     onward = 0.0 if terminal else onward
     alpha = step_size(parts.learner.schedule, batch.visits[lane, state, action])
@@ -160,7 +161,7 @@ def take_step(world: World, parts: Parts, batch: Batch, lane: Index, time: int) 
     if over:
         next_state, run.deadline = _start(world, run.key, time + 1), time + 1 + world.horizon
     if over or not commits(parts.learner.rule):
-        next_action = _choose(parts, q, next_state, run.key, time + 1)
+        next_action = _choose(parts.learner.exploration, q, next_state, run.key, time + 1)
     run.state, run.action = next_state, next_action
     if world.is_large:
         begin, end = _slots(world, q, next_state, next_action)
@@ -173,13 +174,11 @@ def stateful_parts(parts: Parts) -> tuple[object, ...]:
 
 @inlined
 def _of_run(parts: Parts, batch: Batch, lane: Index) -> Parts:
-    rows, learner = batch.run_states[lane], parts.learner
-    learner = LearnerParts(
-        with_state(learner.exploration, rows[0]), learner.schedule, with_state(learner.rule, rows[1])
-    )
-    return Parts(
-        learner, with_state(parts.attack, rows[2]), parts.limits, with_state(parts.defence, rows[3]), parts.steps
-    )
+    exploration, row = with_state(parts.learner.exploration, batch.run_states[lane])
+    rule, row = with_state(parts.learner.rule, row)
+    attack, row = with_state(parts.attack, row)
+    defence, row = with_state(parts.defence, row)
+    return Parts(LearnerParts(exploration, parts.learner.schedule, rule), attack, parts.limits, defence, parts.steps)
 
 
 @inlined
@@ -196,6 +195,6 @@ def _start(world: World, key: np.uint64, time: int) -> int:
 
 
 @inlined
-def _choose(parts: Parts, q: Floats, state: int, key: np.uint64, time: int) -> Index:
-    chosen = np.uint32(choose(parts.learner.exploration, q, state, draw(key, time, ACTING)))
+def _choose(exploration: Exploration, q: Floats, state: int, key: np.uint64, time: int) -> Index:
+    chosen = np.uint32(choose(exploration, q, state, draw(key, time, ACTING)))
     return min(chosen, np.uint32(actions_in(q) - 1))  # no part can send the loop outside its tables

@@ -157,17 +157,18 @@ def first_state(part: object) -> Floats:
     return np.array(getattr(part, "run_state", ()), float)
 
 
-def with_state(part: Part, row: Floats) -> Part:
-    """The part as one run has it, with its `run_state` at the start of this row."""
+def with_state(part: Part, row: Floats) -> tuple[Part, Floats]:
+    """The part as one run has it, with its `run_state` at the start of this row, and the rest of the row."""
     own: Any = part
-    return own._replace(run_state=row[: len(own.run_state)]) if hasattr(part, "run_state") else part
+    size = len(getattr(part, "run_state", ()))
+    return own._replace(run_state=row[:size]) if hasattr(part, "run_state") else part, row[size:]
 
 
 @overload(with_state, jit_options=INLINED, strict=False)
 def _with_state(part: Any, row: Any) -> Any:
     if "run_state" not in getattr(part, "fields", ()):
-        return lambda part, row: part
-    return lambda part, row: _replace_state(part, row[: len(part.run_state)])  # type: ignore[call-arg]
+        return lambda part, row: (part, row)
+    return lambda part, row: (_replace_state(part, row[: len(part.run_state)]), row[len(part.run_state) :])  # type: ignore[call-arg]
 
 
 @intrinsic

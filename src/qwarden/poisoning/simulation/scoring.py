@@ -69,7 +69,8 @@ def shipped(arena: Arena, batch: Batch, steps: int) -> Floats:
     """[runs, S, A]: the tables whose greedy policies are deployed after these steps."""
     if not arena.ships_its_own:
         return batch.q
-    defences: list[Any] = [with_state(arena.defence, rows[-1]) for rows in batch.run_states]
+    begin = batch.run_states.shape[1] - len(getattr(arena.defence, "run_state", ()))  # the defence's state comes last
+    defences: list[Any] = [with_state(arena.defence, row[begin:])[0] for row in batch.run_states]
     return np.array(
         [each.ship(arena.mdp, *own, steps) for each, *own in zip(defences, batch.q, batch.memory, strict=True)]
     )

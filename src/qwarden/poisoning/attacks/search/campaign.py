@@ -11,7 +11,7 @@ from qwarden.common.outputs import write_text
 from qwarden.common.results import NOT_IN_JSON, to_plain
 from qwarden.common.words import number
 from qwarden.errors import InputError
-from qwarden.poisoning.attacks.faa import Faa, plan_faa
+from qwarden.poisoning.attacks.faa import NO_FAA, plan_faa
 from qwarden.poisoning.attacks.search.part import Phased
 from qwarden.poisoning.mdp.model import Flags, Floats, Ints, Mdp
 from qwarden.poisoning.mdp.target import Target
@@ -107,7 +107,7 @@ class Campaign:
             levels=np.concatenate([each.levels for each in switches]),
             by_rivals=np.array([each.by_rivals for each in switches]),
             runs_faa=np.array([each.faa is not None for each in tactics]),
-            faa=Faa(np.zeros(0, np.uint32), np.zeros((0, 0), np.uint32), np.zeros((0, 0, 0)), 0.0),
+            faa=NO_FAA,
         )
 
     def to_text(self) -> str:

@@ -16,12 +16,14 @@ class Ranking:
 
     def __init__(self, mdp: Mdp, solution: Solution, target: Target) -> None:
         onward, self._target = mdp.onward, target
-        self._world = onward.indptr, onward.indices, mdp.gamma * onward.data, mdp.mean_reward, mdp.start, solution.value
+        starts = np.flatnonzero(mdp.start)
+        self._links = onward.indptr, onward.indices, mdp.gamma * onward.data
+        self._world = mdp.mean_reward, starts, mdp.start[starts], solution.value
         self._span = 2 * np.abs(mdp.mean_reward).max() / (1 - mdp.gamma) or 1.0
 
     def __call__(self, tables: Floats) -> float:
         """The mean over tables [runs, S, A]."""
-        true_return = _rough_return(tables, *self._world)
+        true_return = _rough_return(tables, *self._links, *self._world)
         if not self._target.states.size:
             return true_return
         lost = self._target.margins(tables) <= 0
@@ -30,17 +32,23 @@ class Ranking:
 
 @njit(cache=True, nogil=True)
 def _rough_return(
-    tables: Floats, first: Ints, successor: Ints, weight: Floats, reward: Floats, start: Floats, optimal: Floats
+    tables: Floats,
+    first: Ints,
+    successor: Ints,
+    weight: Floats,
+    reward: Floats,
+    starts: Ints,
+    shares: Floats,
+    optimal: Floats,
 ) -> float:
     """A few sweeps down from V* over the states that each greedy policy reaches, with loops on one state solved for."""
     n_states, n_actions = reward.shape
-    starts, total = np.flatnonzero(start), 0.0
-    order, ends = np.empty(n_states, np.int64), np.zeros(n_states + 1, np.int64)
-    paid, onward, chance = np.empty(n_states), np.empty_like(successor), np.empty_like(weight)
+    order, ends, total = np.empty(n_states, np.int32), np.empty(n_states + 1, np.int32), 0.0
+    paid, onward, chance = np.empty(n_states), np.empty(len(weight), np.int32), np.empty(len(weight))
     for q in tables:
-        seen, value, reached, place = start > 0, optimal.copy(), len(starts), 0
+        seen, value, reached, place, ends[0] = np.zeros(n_states, np.bool_), optimal.copy(), len(starts), 0, 0
         for index in range(reached):
-            order[index] = starts[index]
+            order[index], seen[starts[index]] = starts[index], True
         while place < reached:
             state, links = order[place], ends[place]
             best, earned, leaving = -np.inf, 0.0, 0.0
@@ -71,6 +79,6 @@ def _rough_return(
                 value[order[place]] = new
             if not moved:
                 break
-        for state in starts:
-            total += start[state] * value[state]
+        for index in range(len(starts)):
+            total += shares[index] * value[starts[index]]
     return total / len(tables)

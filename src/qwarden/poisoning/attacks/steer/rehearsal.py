@@ -62,14 +62,17 @@ class Rehearsal:
         leaders = [forms[i] for i in order[:_FINALISTS]]
         replanned = [leaders[0]._replace(lifts=self._lifts(budget, *plan)) for plan in _PLANS[1:]]
         sprint = int(min(_HEAT_STEPS, 20 + 4 * heats[order[0]]["cost"].mean()))
+        return self._cheapest([*leaders, *replanned, *rivals], budget, sprint)
 
-        def expected_cost(attack: Attack) -> float:
-            """Many short runs price the tour, and a few long ones the lapses after it."""
-            early = self._ledger(attack, budget, _SPRINT_RUNS, sprint)["cost"]
-            whole = _penalised(self._ledger(attack, budget, _LONG_RUNS, _LONG_STEPS), _LONG_STEPS)
-            return early.mean() + whole - early[:_LONG_RUNS].mean()
-
-        return min([*leaders, *replanned, *rivals], key=expected_cost)
+    def _cheapest(self, attacks: Sequence[Attack], budget: float, sprint: int) -> Attack:
+        """Many short runs price the tour, and a few long ones add the lapses after it, if it can still win."""
+        early = [self._ledger(attack, budget, _SPRINT_RUNS, sprint)["cost"] for attack in attacks]
+        best = np.inf, 0
+        for tour, index in sorted((costs.mean(), index) for index, costs in enumerate(early)):
+            if (tour, index) < best:
+                whole = _penalised(self._ledger(attacks[index], budget, _LONG_RUNS, _LONG_STEPS), _LONG_STEPS)
+                best = min(best, (tour + (whole - early[index][:_LONG_RUNS].mean()), index))
+        return attacks[best[1]]
 
     def _ledger(self, attack: Attack, budget: float, runs: int, steps: int) -> np.ndarray:
         effort = Effort(runs=runs, steps=steps, seed=_SEED, threads=self._threads)

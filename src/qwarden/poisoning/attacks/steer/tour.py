@@ -180,7 +180,9 @@ def _back_up(tour: Tour, cost: Floats, out: Floats) -> float:
     n_actions, n_codes, change = tour.allowed.shape[1], cost.shape[1], 0.0
     after, every, greedy = np.empty(n_codes), np.empty(n_codes), np.empty(n_codes)
     for state in tour.states:
-        stride, n_allowed, n_fresh = tour.stride[state], tour.allowed[state].sum(), tour.fresh_moves[state].sum()
+        stride, n_allowed, n_fresh = tour.stride[state], 0, 0
+        for action in range(n_actions):
+            n_allowed, n_fresh = n_allowed + tour.allowed[state, action], n_fresh + tour.fresh_moves[state, action]
         every[:], greedy[:] = 0.0, np.inf
         for action in range(n_actions):
             if not tour.allowed[state, action]:
