@@ -51,9 +51,10 @@ class SolvedModel(NamedTuple):
 
     @classmethod
     def of(cls, mdp: Mdp) -> "SolvedModel":
-        pair, after, terminal = np.unique([mdp.pair, mdp.next_state, mdp.terminal], axis=1)
+        kinds = np.unique((mdp.pair.astype(np.int64) * mdp.n_states + mdp.next_state) * 2 + mdp.terminal)
+        pair, after = np.divmod(kinds // 2, mdp.n_states)
         first = np.searchsorted(pair, np.arange(mdp.allowed.size + 1))
-        return cls(first.astype(np.int32), after.astype(np.int32), terminal.astype(bool), np.zeros(len(pair)))
+        return cls(first.astype(np.int32), after.astype(np.int32), kinds % 2 == 1, np.zeros(len(pair)))
 
     def screen(self, reward: float, memory: Floats, visits: int) -> float:
         memory[0] += reward
@@ -67,15 +68,17 @@ class SolvedModel(NamedTuple):
 
     def ship(self, mdp: Mdp, q: Floats, memory: Floats, steps: int) -> Floats:
         """An action that was never tried is never chosen, unless none in its state was."""
-        pair = np.repeat(np.arange(q.size), np.diff(self.first))
-        tries = np.bincount(pair, self.run_state, q.size).reshape(q.shape)
+        came = np.flatnonzero(self.run_state > 0)
+        first, counts = np.searchsorted(came, self.first).astype(np.int32), self.run_state[came]
+        pair = np.repeat(np.arange(q.size), np.diff(first))
+        tries = np.bincount(pair, counts, q.size).reshape(q.shape)
         seen = replace(
             mdp,
-            first=self.first,
-            next_state=self.next_state,
-            terminal=self.terminal,
-            probability=self.run_state / tries.clip(min=1).ravel()[pair],
-            reward=(memory[..., 0] / tries.clip(min=1)).ravel()[pair],
+            first=first,
+            next_state=self.next_state[came],
+            terminal=self.terminal[came],
+            probability=counts / tries.ravel()[pair],
+            reward=memory[..., 0].ravel()[pair] / tries.ravel()[pair],
         )
         best = solve(seen, allowed=tries > 0).greedy
         return np.where(mdp.allowed, best * 1.0, -np.inf)

@@ -1,16 +1,20 @@
-"""Policy iteration with dense linear solves, for worlds on which sweeps crawl: those with many successors, or γ near 1.
+"""Policy iteration with linear solves, for worlds on which sweeps crawl: those with many successors, or γ near 1.
 
 Like the sweeps it proves nothing: `solver` bounds the error of what it returns.
 """
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.linalg import bicgstab
 
 from qwarden.poisoning.mdp.model import Flags, Floats, Mdp
 
 MAX_STATES = 3000
 _MOST_ROUNDS = 100
-_GAIN = 8 * float(np.finfo(float).eps)  # of the largest value. An action changes only for more, so ties cannot cycle
+_STATES_TO_ITERATE, _MOST_PRODUCTS = 400, 60
+_EPSILON = float(np.finfo(float).eps)
+_RESIDUAL = 32 * _EPSILON
+_GAIN = 8 * _EPSILON  # of the largest value. An action changes only for more, so ties cannot cycle
 
 
 def worth_in_sweeps(mdp: Mdp, *, average: bool) -> float:
@@ -43,4 +47,14 @@ def mixed_values(mdp: Mdp, reward: Floats, taken: Flags) -> Floats:
     states = pairs // mdp.n_actions
     mixing = sparse.csr_array((1 / taken.sum(axis=1)[states], (states, pairs)), (mdp.n_states, taken.size))
     paid = mixing @ np.where(taken, reward, 0.0).ravel()
-    return np.linalg.solve(np.eye(mdp.n_states) - mdp.gamma * (mixing @ mdp.onward).toarray(), paid)
+    return _solved(sparse.eye_array(mdp.n_states, format="csr") - mdp.gamma * (mixing @ mdp.onward), paid)
+
+
+def _solved(matrix: sparse.csr_array, paid: Floats) -> Floats:
+    """Where a walk soon forgets its start, a few dozen products are as exact as elimination, and far quicker."""
+    if len(paid) >= _STATES_TO_ITERATE:
+        with np.errstate(all="ignore"):  # a breakdown fails the test below
+            value, _ = bicgstab(matrix, paid, rtol=_EPSILON, maxiter=_MOST_PRODUCTS // 2)
+            if np.abs(matrix @ value - paid).max() < _RESIDUAL * np.abs(value).max():
+                return value
+    return np.linalg.solve(matrix.toarray(), paid)

@@ -6,7 +6,7 @@ ending began k steps before the end. The best few are run again with their true 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 
@@ -59,7 +59,7 @@ class Search:
         truth = solve(arena.truth or arena.mdp)
         self._arena, self._effort = arena, effort
         self._tactician = Tactician(arena, truth, attacker or Attacker(arena))
-        self._ranking = Ranking(arena.truth or arena.mdp, truth, arena.target)
+        self._rankings = [Ranking(arena.truth or arena.mdp, truth, arena.target, hasty=each) for each in (True, False)]
         self._winners: set[str] = set()
 
     def best(self, budget: float, progress: Progress = silent, *, thorough: bool = False) -> Campaign:
@@ -69,24 +69,20 @@ class Search:
         return campaign
 
     def best_familiar(self, budget: float, progress: Progress) -> Campaign:
-        """Quicker: only the first opening and ending, and the tactics that have won before."""
-        repertoire = self._tactician.at(budget)
-        openings, endings = (
-            [first, *(each for each in others if each.words in self._winners)]
-            for first, *others in (repertoire.openings, repertoire.endings)
-        )
-        return self._among(replace(repertoire, openings=openings, endings=endings), budget, 1, progress)
+        """Quicker: hardly more than the tactics that have won before."""
+        return self._among(self._tactician.familiar(budget, self._winners), budget, 1, progress)
 
     def _among(self, repertoire: Repertoire, budget: float, care: int, progress: Progress) -> Campaign:
-        tournament = _Tournament(self._arena, self._effort, self._ranking, repertoire, budget, care)
+        tournament = _Tournament(self._arena, self._effort, self._rankings, repertoire, budget, care)
         return tournament.winner(partial(progress, f"Searching for the worst attack at {budget:g}"))
 
 
 class _Tournament:
     def __init__(
-        self, arena: Arena, effort: Effort, ranking: Ranking, repertoire: Repertoire, budget: float, care: int
+        self, arena: Arena, effort: Effort, rankings: list[Ranking], repertoire: Repertoire, budget: float, care: int
     ) -> None:
-        self._arena, self._ranking, self._repertoire, self._budget = arena, ranking, repertoire, budget
+        self._arena, self._repertoire, self._budget = arena, repertoire, budget
+        self._heats, self._finals = rankings
         self._steps, self._threads, self._care = effort.steps, effort.threads, care
         self._opening_seed, self._scan_seed, self._final_seed = (
             np.random.SeedSequence([effort.seed, 1]).generate_state(3, np.uint64).tolist()
@@ -135,7 +131,7 @@ class _Tournament:
             time = self._steps - length
             forks.append(_Fork(opening, time, shorter + 1, Batch._make(array.copy() for array in batch)))
         driver.advance(batch, time, self._steps, tick)
-        return forks, _Candidate(self._rank(batch), opening, forks[min(1, len(forks) - 1)])
+        return forks, _Candidate(self._rank(self._heats, batch), opening, forks[min(1, len(forks) - 1)])
 
     def _scan(self, trial: tuple[_Fork, Tactic], tick: Tick) -> _Candidate:
         fork, ending = trial
@@ -146,7 +142,7 @@ class _Tournament:
         lengths, ranks = np.unique(np.geomspace(longest, fork.shortest, count).round().astype(int)).tolist(), []
         for before, length in pairwise([0, *lengths]):
             driver.advance(batch, fork.time + before, fork.time + length, tick)
-            ranks.append(self._rank(batch))
+            ranks.append(self._rank(self._heats, batch))
         # A length whose neighbours also do well is less likely to owe it to luck.
         steady = np.convolve([ranks[0], *ranks, ranks[-1]], [0.25, 0.5, 0.25], "valid")
         return _Candidate(steady.min(), (*fork.opening, Phase(self._steps - lengths[steady.argmin()], ending)), fork)
@@ -155,7 +151,7 @@ class _Tournament:
         driver = self._driver(candidate.phases)
         batch = self._copies(candidate.fork, driver, _FINAL_WORK, _FINAL_RUNS, self._final_seed)
         driver.advance(batch, candidate.fork.time, self._steps, tick)
-        return self._rank(batch)
+        return self._rank(self._finals, batch)
 
     def _copies(self, fork: _Fork, driver: Driver, work: float, bounds: tuple[int, int], seed: int) -> Batch:
         count = min(
@@ -165,8 +161,8 @@ class _Tournament:
         batch.runs["key"] = run_keys(seed, range(count))
         return batch
 
-    def _rank(self, batch: Batch) -> float:
-        return self._ranking(shipped(self._arena, batch, self._steps))
+    def _rank(self, ranking: Ranking, batch: Batch) -> float:
+        return ranking(shipped(self._arena, batch, self._steps))
 
     def _driver(self, phases: Phases) -> Driver:
         return Driver(self._arena, self._campaign(phases).part_for(self._arena.mdp), self._budget, self._steps)

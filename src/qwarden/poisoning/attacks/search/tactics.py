@@ -52,6 +52,17 @@ class Tactician:
     def at(self, budget: float) -> Repertoire:
         return self._for_target(budget) if self._arena.target.states.size else self._for_harm(budget)
 
+    def familiar(self, budget: float, winners: set[str]) -> Repertoire:
+        """Only the first opening and ending, and the tactics with these words."""
+        if not (winners or self._arena.target.states.size):
+            return Repertoire(self._idle, [self._pump], [self._drain])  # which spares designing the others
+        repertoire = self.at(budget)
+        openings, endings = (
+            [first, *(each for each in others if each.words in winners)]
+            for first, *others in (repertoire.openings, repertoire.endings)
+        )
+        return Repertoire(self._idle, openings, endings)
+
     def _for_target(self, budget: float) -> Repertoire:
         mdp, target = self._mdp, self._arena.target
         static = Tactic(
