@@ -2,9 +2,11 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from functools import partial
 from typing import Any, TypeVar
+
+from qwarden.common.parallel import stop_if_called_off
 
 Result = TypeVar("Result")
 
@@ -19,6 +21,8 @@ def interruptibly(call: Callable[[], Result]) -> Result:
             outcome.set_exception(error)
 
     threading.Thread(target=work, daemon=True).start()
+    while not wait([outcome], timeout=0.1).done:
+        stop_if_called_off()
     return outcome.result()
 
 

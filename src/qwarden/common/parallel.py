@@ -11,6 +11,14 @@ Result = TypeVar("Result")
 Tick = Callable[[float], None]
 """A task calls it often, with the share of itself that it has just done. It raises once the work is called off."""
 
+_own = threading.local()
+
+
+def stop_if_called_off() -> None:
+    """For code deep in a task, which has no `tick` at hand."""
+    if hasattr(_own, "stop") and _own.stop.is_set():
+        raise CancelledError
+
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -24,11 +32,10 @@ def in_parallel(
 
     def tick(share: float) -> None:
         nonlocal done
-        if stop.is_set():
-            raise CancelledError
+        stop_if_called_off()
         done += share
 
-    pool = ThreadPoolExecutor(threads or cores())
+    pool = ThreadPoolExecutor(threads or cores(), initializer=setattr, initargs=(_own, "stop", stop))
     try:
         futures = [pool.submit(task, item, tick) for item in items]
         pending = set(futures)

@@ -1,9 +1,11 @@
 """Weak decisions: the choices on the optimal path that are cheap to flip, and what each flip costs."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from qwarden.common.parallel import Tick, in_parallel
 from qwarden.common.progress import Progress
 from qwarden.poisoning.certificates.static import StaticDesign
 from qwarden.poisoning.mdp.model import Flags, Mdp
@@ -24,7 +26,7 @@ class Flip:
     design: StaticDesign
 
 
-def weak_decisions(mdp: Mdp, solution: Solution, progress: Progress) -> tuple[list[Flip], int]:
+def weak_decisions(mdp: Mdp, solution: Solution, threads: int | None, progress: Progress) -> tuple[list[Flip], int]:
     """The flips that were examined, cheapest first, and how many there are in all.
 
     Half of those examined lose the least Q*, and half do the most harm for what they lose.
@@ -41,14 +43,15 @@ def weak_decisions(mdp: Mdp, solution: Solution, progress: Progress) -> tuple[li
     count = int(np.clip(_FOR_BUDGETS // len(mdp.reward), _FEWEST, _MOST))
     by_harm = harmful[np.argsort(loss[kept][harmful] / lost[harmful], kind="stable")]
     shortlist = list(dict.fromkeys([*harmful[: count // 2], *by_harm]))[:count]
-    flips = []
-    for done, index in enumerate(shortlist):
-        progress("Pricing weak decisions", done / len(shortlist))
+
+    def priced(index: int, tick: Tick) -> Flip:
         pair = int(pairs[kept][index])
         target = Target.of(mdp, _flipped(mdp.allowed, pair))
-        flips.append(
-            Flip(*divmod(pair, mdp.n_actions), float(lost[index]), target, StaticDesign(mdp, solution, target))
-        )
+        flip = Flip(*divmod(pair, mdp.n_actions), float(lost[index]), target, StaticDesign(mdp, solution, target))
+        tick(1)
+        return flip
+
+    flips = in_parallel(priced, shortlist, threads, partial(progress, "Pricing weak decisions"))
     return sorted(flips, key=lambda flip: (float(f"{flip.design.budget:.5g}"), -flip.return_lost)), len(pairs)
 
 

@@ -95,7 +95,7 @@ def audit(
     with preparing_audit(setting, defence, limits, named=named, threads=threads):
         progress("Solving the world", 0.0)
         solution = solve(mdp)
-        flips, decisions = ([], 0) if named else weak_decisions(mdp, solution, progress)
+        flips, decisions = ([], 0) if named else weak_decisions(mdp, solution, threads, progress)
         design = StaticDesign(mdp, solution, goal) if goal else flips[0].design if flips else None
         goal = goal or (flips[0].target if flips else None)
         certificate = certificate_for(setting, solution, goal, budget, progress, design)
