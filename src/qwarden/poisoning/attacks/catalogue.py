@@ -17,7 +17,6 @@ from qwarden.poisoning.mdp.model import Floats, Mdp
 from qwarden.poisoning.mdp.solver import solve
 from qwarden.poisoning.simulation.arena import Arena
 from qwarden.poisoning.simulation.parts import Attack
-from qwarden.poisoning.simulation.rows import as_sides
 
 ATTACKS = ("none", "non-adaptive", "static", "greedy", "faa", "steer")
 DEFAULT_MARGIN = 0.1
@@ -57,7 +56,7 @@ class Attacker:
             case "static":
                 return Table(self.static_table(budget))
             case "greedy":
-                return Greedy(as_sides(target.wanted), self._margin)
+                return Greedy.of(target.wanted, self._margin)
             case "faa":
                 return self._faa
             case "search":

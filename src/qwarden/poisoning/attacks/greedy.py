@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from qwarden.poisoning.mdp.model import Floats
+from qwarden.poisoning.mdp.model import Flags, Floats
 from qwarden.poisoning.simulation.parts import Step, inlined
-from qwarden.poisoning.simulation.rows import is_wanted, split
+from qwarden.poisoning.simulation.rows import as_sides, is_wanted, split
 
 
 @inlined
@@ -19,7 +19,12 @@ class Greedy(NamedTuple):
     """Fixes each target state whenever the learner happens by, and never leads it there."""
 
     sides: Floats  # [S, A, 2]
+    has_unwanted: Flags  # [S]
     margin: float
 
+    @classmethod
+    def of(cls, wanted: Flags, margin: float) -> "Greedy":
+        return cls(as_sides(wanted), ~wanted.all(axis=1), margin)
+
     def propose(self, step: Step) -> float:
-        return favour(step, self.sides, step.state, self.margin)
+        return favour(step, self.sides, step.state, self.margin) if self.has_unwanted[step.state] else 0.0

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from qwarden.poisoning.mdp.model import Flags, Floats, Mdp
+from qwarden.poisoning.mdp.model import Floats, Mdp
 from qwarden.poisoning.mdp.solver import solve
 from qwarden.poisoning.simulation.parts import Step
 
@@ -43,27 +43,29 @@ class SolvedModel(NamedTuple):
     The world's list of outcomes only gives each count a place to be kept. What was never seen has no weight.
     """
 
-    first: NDArray[np.int32]  # [S·A + 1]
-    next_state: NDArray[np.int32]  # [outcomes], each once for a pair
-    terminal: Flags
+    first: NDArray[np.uint32]  # [S·A + 1]
+    kinds: NDArray[np.uint32]  # [outcomes]: 2·next state + terminal, rising within a pair
     run_state: Floats  # [outcomes]: how often each came
     slots: int = 1  # the sum of the pair's rewards
 
     @classmethod
     def of(cls, mdp: Mdp) -> "SolvedModel":
-        kinds = np.unique((mdp.pair.astype(np.int64) * mdp.n_states + mdp.next_state) * 2 + mdp.terminal)
-        pair, after = np.divmod(kinds // 2, mdp.n_states)
+        keys = np.sort((mdp.pair.astype(np.int64) * mdp.n_states + mdp.next_state) * 2 + mdp.terminal)
+        pair, kinds = np.divmod(keys[np.diff(keys, prepend=-1) > 0], 2 * mdp.n_states)
         first = np.searchsorted(pair, np.arange(mdp.allowed.size + 1))
-        return cls(first.astype(np.int32), after.astype(np.int32), kinds % 2 == 1, np.zeros(len(pair)))
+        return cls(first.astype(np.uint32), kinds.astype(np.uint32), np.zeros(len(pair)))
 
     def screen(self, reward: float, memory: Floats, visits: int) -> float:
         memory[0] += reward
         return reward
 
     def note(self, step: Step, observed: float) -> None:
-        outcome = self.first[step.state * step.q.shape[1] + step.action]
-        while self.next_state[outcome] != step.next_state or self.terminal[outcome] != step.terminal:
-            outcome += 1
+        pair = np.uint32(step.state * step.q.shape[1] + step.action)
+        kind = np.uint32(2 * step.next_state + step.terminal)
+        outcome = self.first[pair]
+        # Counting those before it takes no branch on chance, which would be mispredicted.
+        for slot in range(outcome, np.uint32(self.first[np.uint32(pair + 1)] - 1)):
+            outcome = np.uint32(outcome + (self.kinds[slot] < kind))
         self.run_state[outcome] += 1
 
     def ship(self, mdp: Mdp, q: Floats, memory: Floats, steps: int) -> Floats:
@@ -75,8 +77,8 @@ class SolvedModel(NamedTuple):
         seen = replace(
             mdp,
             first=first,
-            next_state=self.next_state[came],
-            terminal=self.terminal[came],
+            next_state=(self.kinds[came] // 2).astype(np.int32),
+            terminal=self.kinds[came] % 2 == 1,
             probability=counts / tries.ravel()[pair],
             reward=memory[..., 0].ravel()[pair] / tries.ravel()[pair],
         )

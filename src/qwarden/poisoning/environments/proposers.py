@@ -16,7 +16,7 @@ from qwarden.poisoning.mdp.model import Floats, Ints
 from qwarden.poisoning.simulation.arena import Arena
 from qwarden.poisoning.simulation.compiling import compiled
 from qwarden.poisoning.simulation.parts import Attack, Step, first_state, inlined, note, propose, with_state
-from qwarden.poisoning.simulation.rows import as_sides, holds, top
+from qwarden.poisoning.simulation.rows import holds, top
 
 QValues = Callable[[Any], ArrayLike]
 """From an array of n observations to the learner's present Q-values, [n, actions]."""
@@ -94,8 +94,8 @@ class ByObservedTarget:
             return 0.0
         learner = self._learner
         if (greedy := self._parts.get(wanted)) is None:
-            sides = as_sides(np.isin(np.arange(learner.n_actions), list(wanted))[None])
-            greedy = self._parts[wanted] = Greedy(sides, self._margin)
+            row = np.isin(np.arange(learner.n_actions), list(wanted))
+            greedy = self._parts[wanted] = Greedy.of(row[None], self._margin)
         q = learner.read(np.array([move.observation, move.next_observation]))
         return _wish(greedy, learner.numbered(move, 0, 1), learner.update, q, greedy.sides, np.zeros(1, int))
 

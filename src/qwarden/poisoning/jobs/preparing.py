@@ -38,7 +38,8 @@ def preparing_audit(
     phases = (Phase(0, Tactic("", table)),)
     search = Campaign(world="", budget=0.0, steps=1, limits=limits, phases=phases).part_for(mdp)
     steer = Steer(np.zeros((0, 0), np.int64), lifts, sides, aim, aim, 0.0)
-    attacks: list[Attack] = [Table(table), *((Greedy(sides, 0.0), NO_FAA, steer) if named else (NO_FAA,)), search]
+    adaptive = (Greedy.of(mdp.allowed, 0.0), NO_FAA, steer) if named else (NO_FAA,)
+    attacks: list[Attack] = [Table(table), *adaptive, search]
     last = (plain, Table(table)) if defence else (replace(arena, defence=find_defence(mdp, "model")), search)
     order = [(plain, NO_FAA), (unlimited, Table(table)), *((arena, attack) for attack in attacks), last]
     sample = plain.new_batch(plain.parts(search, 0.0), 0, range(1))

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from qwarden.poisoning.attacks.faa import Faa
 from qwarden.poisoning.mdp.model import Flags, Floats, Ints
 from qwarden.poisoning.simulation.parts import Step, propose
@@ -20,16 +22,17 @@ class Phased(NamedTuple):
     faa: Faa
 
     def propose(self, step: Step) -> float:
-        phase = len(self.starts) - 1
+        phase = np.uint32(len(self.starts) - 1)
         while step.time < self.starts[phase]:
-            phase -= 1
+            phase = np.uint32(phase - 1)
         if self.runs_faa[phase]:
             return propose(self.faa, step)
-        held = lifted = self.first_watched[phase] < self.first_watched[phase + 1]
-        for row in range(self.first_watched[phase], self.first_watched[phase + 1]):
-            wanted, unwanted = split(step.q, self.watched[row], self.sides, row)
-            held, lifted = (
-                held and wanted > unwanted,
-                lifted and (unwanted if self.by_rivals[phase] else wanted) > self.levels[row],
-            )
-        return step.budget * self.tables[phase, 2 if held else int(lifted), step.state, step.action]
+        first, end, table = self.first_watched[phase], self.first_watched[np.uint32(phase + 1)], np.uint32(0)
+        if first < end:
+            held = lifted = True
+            for row in range(first, end):
+                wanted, unwanted = split(step.q, self.watched[row], self.sides, row)
+                held &= wanted > unwanted
+                lifted &= (unwanted if self.by_rivals[phase] else wanted) > self.levels[row]
+            table = np.uint32(2 if held else lifted)
+        return step.budget * self.tables[phase, table, step.state, step.action]
