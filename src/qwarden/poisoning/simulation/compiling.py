@@ -27,13 +27,17 @@ _SIGNATURES: dict[Hashable, Signature] = {}
 _UNDER_WAY: dict[tuple[Any, Signature], Future[None]] = {}
 
 
-def compiled(function: Callable[..., Any], *arguments: Any) -> Callable[..., Any]:
+def _for_cpu(function: FunctionType, signature: Signature, on_disk: bool) -> Any:
+    return numba.njit(function, cache=on_disk, **_OPTIONS).compile(signature)
+
+
+def compiled(function: Callable[..., Any], *arguments: Any, jit: Callable[..., Any] = _for_cpu) -> Any:
     """`function`, compiled for exactly these types of argument. A call releases the GIL and checks no types."""
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return np.errstate(all="ignore")(function)  # as in compiled code, the random bits wrap round in silence
     foreign = _foreign(arguments)
     try:
-        return _compile(function, _signature(arguments), not foreign)
+        return _compile(function, _signature(arguments), not foreign, jit)
     except (NumbaError, ValueError) as error:
         if not foreign:
             raise
@@ -63,28 +67,28 @@ def compiling_ahead(calls: Sequence[tuple[Any, ...]], helpers: int) -> Iterator[
 
 
 @cache
-def _compile(function: FunctionType, signature: Signature, on_disk: bool) -> Callable[..., Any]:
+def _compile(function: FunctionType, signature: Signature, on_disk: bool, jit: Callable[..., Any]) -> Any:
     if (helping := _UNDER_WAY.pop((function, signature), None)) and not helping.cancel():
         wait([helping])
-    return _dispatcher(function, signature, on_disk).compile(signature)
+    return jit(_renamed(function, signature), signature, on_disk)
 
 
 def _put_on_disk(function: FunctionType, signature: Signature) -> None:
     gc.disable()  # a helper's life is short
-    _compile(function, signature, True)
+    _compile(function, signature, True, _for_cpu)
 
 
 def _is_on_disk(function: FunctionType, signature: Signature) -> bool:
-    dispatcher = _dispatcher(function, signature, True)
+    dispatcher = numba.njit(_renamed(function, signature), cache=True)
     return any(Path(dispatcher.stats.cache_path).glob(f"*{dispatcher.__qualname__}*.nbc"))
 
 
-def _dispatcher(function: FunctionType, signature: Signature, on_disk: bool) -> Any:
+def _renamed(function: FunctionType, signature: Signature) -> FunctionType:
     # Numba's cache misses edits to other files, so the name carries a digest of them all. A user's
     # part may call code that we cannot see, and is never cached.
     copy = FunctionType(function.__code__, function.__globals__, function.__name__)
     copy.__qualname__ = f"{function.__name__}_{sha256(f'{source_digest()}{signature}'.encode()).hexdigest()[:16]}"
-    return numba.njit(copy, cache=on_disk, **_OPTIONS)
+    return copy
 
 
 def _signature(arguments: tuple[Any, ...]) -> Signature:
