@@ -62,3 +62,14 @@ def plain_q(mdp, change=0.0):
     for _ in range(50):
         q = reward + change + mdp.gamma * onward @ plain_values(mdp, q.argmax(axis=1), change)
     return q
+
+
+def dense_world(states, actions, outcomes, *, gamma=0.99, reach=None):
+    """Each pair leads to so many states, within `reach` ahead on a ring. A hundredth of outcomes are terminal."""
+    random = np.random.default_rng(0)
+    state, action, _ = np.indices((states, actions, outcomes)).reshape(3, -1)
+    after = (state + random.integers(reach or states, size=len(state))) % states
+    chance = random.dirichlet(np.ones(outcomes), states * actions).ravel()
+    reward, terminal = random.random(states * actions).repeat(outcomes), random.random(len(state)) < 0.01
+    columns = state, action, after, chance, reward, terminal
+    return qwarden.from_transitions(*columns, states=states, actions=actions, gamma=gamma)

@@ -4,7 +4,7 @@ import gymnasium
 import numpy as np
 import pytest
 from deployed import plain_delta, plain_return, world
-from random_worlds import random_world
+from random_worlds import dense_world, random_world
 
 import qwarden
 from qwarden import InputError, Learner, Limits
@@ -110,3 +110,13 @@ def test_a_damaged_or_foreign_file_never_reaches_the_loop(flushed, tmp_path, dam
     (tmp_path / "attack.json").write_text(json.dumps(saved))
     with pytest.raises(InputError, match=cause):
         qwarden.attack("chain:5", "search", budget=1, attacker=tmp_path / "attack.json")
+
+
+def test_a_hasty_ranking_keeps_the_best_return_and_the_order_of_policies():
+    mdp = dense_world(200, 4, 40, gamma=0.9)
+    solution, random = solve(mdp), np.random.default_rng(0)
+    ranking = Ranking(mdp, solution, Target.of(mdp, mdp.allowed), hasty=True)
+    assert ranking(solution.q[None]) == pytest.approx(solution.start_value, rel=1e-9)
+    tables = [solution.q + random.normal(0, noise, mdp.shape) for noise in np.geomspace(0.02, 3, 12)]
+    exact = [policy_return(mdp, greedy_actions(table)) for table in tables]
+    assert np.corrcoef(exact, [ranking(table[None]) for table in tables])[0, 1] > 0.99

@@ -2,10 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from random_worlds import plain_q, plain_values, random_world
+from random_worlds import dense_world, plain_q, plain_values, random_world
 
 import qwarden
 from qwarden.poisoning.mdp.distance import Navigator
+from qwarden.poisoning.mdp.policy_iteration import mixed_values
 from qwarden.poisoning.mdp.solver import policy_values
 
 
@@ -83,3 +84,13 @@ def test_a_trap_is_left_only_by_the_time_limit():
     assert qwarden.epsilon_distance(mdp, 1, 0.0).tolist() == [1, 0, np.inf]
     assert qwarden.epsilon_distance(mdp, 1, 0.2).tolist() == [np.inf, 0, np.inf]
     assert qwarden.epsilon_distance(replace(mdp, horizon=10), 1, 0.2)[0] == pytest.approx(2 / 0.9)
+
+
+@pytest.mark.parametrize(("reach", "eliminates"), [(None, False), (3, True)])
+def test_a_walk_that_mixes_is_solved_by_products_and_a_slow_one_by_elimination(reach, eliminates, monkeypatch):
+    mdp, calls, eliminate = dense_world(450, 2, 30, reach=reach), [], np.linalg.solve
+    monkeypatch.setattr(np.linalg, "solve", lambda *system: calls.append(1) or eliminate(*system))
+    values = mixed_values(mdp, mdp.mean_reward, mdp.allowed)
+    moves = mdp.onward.toarray().reshape(450, 2, 450).mean(axis=1)
+    assert values == pytest.approx(eliminate(np.eye(450) - mdp.gamma * moves, mdp.mean_reward.mean(axis=1)), rel=1e-12)
+    assert bool(calls) == eliminates

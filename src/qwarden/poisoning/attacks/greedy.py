@@ -24,7 +24,7 @@ class Greedy(NamedTuple):
 
     @classmethod
     def of(cls, wanted: Flags, margin: float) -> "Greedy":
-        return cls(as_sides(wanted), ~wanted.all(axis=1), margin)
+        return cls(as_sides(wanted), (~wanted).sum(axis=1) > 0, margin)
 
     def propose(self, step: Step) -> float:
         return favour(step, self.sides, step.state, self.margin) if self.has_unwanted[step.state] else 0.0

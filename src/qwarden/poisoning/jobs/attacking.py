@@ -99,7 +99,7 @@ def attack(
     name = attack if isinstance(attack, str) else type(attack).__name__
     victim = _find_victim(world, target, learner, gamma, defence, limits, budget, needs_target=name != Campaign.name)
     check_device(device, is_tabular=isinstance(victim, TabularVictim))
-    given = {"runs": runs, "steps": steps, "seed": seed, "threads": threads, "device": device}
+    given: dict[str, Any] = {"runs": runs, "steps": steps, "seed": seed, "threads": threads, "device": device}
     effort = replace(victim.usual_effort, **{key: value for key, value in given.items() if value is not None})
     margin = trained.origin.margin if trained else victim.usual_margin(budget) if margin is None else margin
 

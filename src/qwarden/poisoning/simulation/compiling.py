@@ -79,8 +79,8 @@ def _put_on_disk(function: FunctionType, signature: Signature) -> None:
 
 
 def _is_on_disk(function: FunctionType, signature: Signature) -> bool:
-    dispatcher = numba.njit(_renamed(function, signature), cache=True)
-    return any(Path(dispatcher.stats.cache_path).glob(f"*{dispatcher.__qualname__}*.nbc"))
+    copy = _renamed(function, signature)
+    return any(Path(str(numba.njit(copy, cache=True).stats.cache_path)).glob(f"*{copy.__qualname__}*.nbc"))
 
 
 def _renamed(function: FunctionType, signature: Signature) -> FunctionType:

@@ -20,6 +20,8 @@ _BYTES_A_BATCH = 2**32
 _THREADS_A_BLOCK = 32  # few, so that a thousand runs spread over many multiprocessors
 _WORK_A_CALL, _STEPS_A_CALL = 2**32, 2**17  # a fraction of a second, so that Ctrl-C is heard
 
+_grid: Any = cuda.grid
+
 
 class GpuDriver:
     """As `Driver`. Read a batch's arrays through `np.asarray`."""
@@ -57,26 +59,26 @@ class GpuDriver:
 
 
 def _begin(world: World, parts: Parts, batch: Batch) -> None:
-    lane = cuda.grid(1)
+    lane = _grid(1)
     if lane < len(batch.runs):
         begin_run(world, parts, batch, np.uint32(lane))
 
 
 def _advance(world: World, parts: Parts, batch: Batch, begin: int, end: int) -> None:
-    lane = cuda.grid(1)
+    lane = _grid(1)
     if lane < len(batch.runs):
         for time in range(begin, end):
             take_step(world, parts, batch, np.uint32(lane), time)
 
 
 def _repeat(source: np.ndarray, copies: np.ndarray) -> None:
-    place = cuda.grid(1)
+    place = _grid(1)
     if place < len(copies):
         copies[place] = source[place % len(source)]
 
 
 def _count_visits(by_pair: Ints, states: Ints, visits: Ints) -> None:
-    lane = cuda.grid(1)
+    lane = _grid(1)
     if lane < len(visits):
         for place, state in enumerate(states):
             visits[lane, place] = 0

@@ -23,13 +23,13 @@ class Ranking:
             onward, sweeps = _thinned(onward), 2 * _FEWEST_SWEEPS
             reward = reward + look_ahead(mdp, solution.value) - mdp.gamma * (onward @ solution.value).reshape(mdp.shape)
         starts = np.flatnonzero(mdp.start)
-        self._links = onward.indptr, onward.indices, mdp.gamma * onward.data
-        self._world = reward, starts, mdp.start[starts], solution.value, sweeps
+        weight = mdp.gamma * onward.data
+        self._world = onward.indptr, onward.indices, weight, reward, starts, mdp.start[starts], solution.value, sweeps
         self._span = 2 * np.abs(mdp.mean_reward).max() / (1 - mdp.gamma) or 1.0
 
     def __call__(self, tables: Floats) -> float:
         """The mean over tables [runs, S, A]."""
-        true_return = _rough_return(tables, *self._links, *self._world)
+        true_return = _rough_return(tables, *self._world)
         if not self._target.states.size:
             return true_return
         lost = self._target.margins(tables) <= 0
