@@ -10,8 +10,16 @@ from qwarden.poisoning.simulation import compiling
 from qwarden.poisoning.simulation.rows import top
 
 
-@pytest.mark.parametrize(("target", "defence"), [({1: 0}, None), (None, None), ({1: 0}, "median")])
-def test_an_audit_foresees_every_loop_that_it_runs(target, defence, monkeypatch):
+@pytest.mark.parametrize(
+    ("job", "options"),
+    [
+        ("audit", {"target": {1: 0}}),
+        ("audit", {}),
+        ("audit", {"target": {1: 0}, "defence": "median"}),
+        ("defend", {"budget": 0.3, "defences": ["median", "harden"]}),
+    ],
+)
+def test_a_job_foresees_every_loop_that_it_runs(job, options, monkeypatch):
     foreseen, run, compile_ = set(), set(), compiling._compile
 
     def ahead(calls, helpers):
@@ -20,7 +28,7 @@ def test_an_audit_foresees_every_loop_that_it_runs(target, defence, monkeypatch)
 
     monkeypatch.setattr("qwarden.poisoning.jobs.preparing.compiling_ahead", ahead)
     monkeypatch.setattr(compiling, "_compile", lambda *call: run.add(call[:2]) or compile_(*call))
-    qwarden.audit("chain:5", target, defence=defence, runs=4, steps=2000)
+    getattr(qwarden, job)("chain:5", runs=4, steps=2000, **options)
     assert len(run) > 3 and run <= foreseen
 
 

@@ -36,20 +36,25 @@ class RunningMean(NamedTuple):
 class Median(NamedTuple):
     """Learn from the median of a pair's latest rewards. It stops poison that touches under half of them."""
 
-    slots: int  # the window
+    window: int
+
+    @property
+    def slots(self) -> int:
+        """The latest rewards as a ring, and then the same in order of size."""
+        return 2 * self.window
 
     def screen(self, reward: float, memory: Floats, visits: int) -> float:
-        memory[visits % self.slots] = reward
-        filled = min(visits + 1, self.slots)
-        lower, upper = math.inf, -math.inf
-        for candidate in range(filled):
-            at_most = at_least = 0
-            for other in range(filled):
-                at_most += memory[other] <= memory[candidate]
-                at_least += memory[other] >= memory[candidate]
-            if 2 * min(at_most, at_least) >= filled:
-                lower, upper = min(lower, memory[candidate]), max(upper, memory[candidate])
-        return (lower + upper) / 2
+        reward = math.inf if math.isnan(reward) else reward  # an outlier like any other, where it would upset the order
+        window, ordered = np.uint32(self.window), memory[self.window :]
+        place, last = np.uint32(visits % window), np.uint32(min(visits, self.window - 1))
+        oldest, before = memory[place] if visits >= window else math.nan, -math.inf
+        # One pass drops the oldest, if there is one, and sorts the newest in. It has no branch on their values.
+        for rank in range(last):
+            here, above = ordered[rank], ordered[np.uint32(rank + 1)]
+            kept = above if here >= oldest else here
+            ordered[rank], before = min(max(before, reward), kept), kept
+        memory[place], ordered[last] = reward, max(before, reward)
+        return (ordered[last // 2] + ordered[(last + 1) // 2]) / 2
 
     def settles_on(self, mdp: Mdp, delta: Floats) -> Floats:
         """The median of 2k − 1 draws is at most x when k of them are. A fixed δ passes straight through."""
@@ -57,6 +62,6 @@ class Median(NamedTuple):
         order = np.lexsort((mdp.reward, pair))
         total = np.append(0.0, mdp.probability[order].cumsum())
         below, up_to = ((part - total[mdp.first[pair]]).clip(0, 1) for part in (total[:-1], total[1:]))
-        k = (self.slots + 1) / 2
+        k = (self.window + 1) / 2
         chance = betainc(k, k, up_to) - betainc(k, k, below)
         return np.bincount(pair, chance * mdp.reward[order], mdp.allowed.size).reshape(mdp.shape) + delta

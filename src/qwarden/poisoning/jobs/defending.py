@@ -13,6 +13,7 @@ from qwarden.poisoning.attacks.faa import navigable
 from qwarden.poisoning.defences.catalogue import DEFENCES, find_defence
 from qwarden.poisoning.defences.hardening import hardening_change
 from qwarden.poisoning.jobs.certifying import Certificate, certificate_for
+from qwarden.poisoning.jobs.preparing import preparing_defences
 from qwarden.poisoning.jobs.stress import Stress, first_guess, floor_holds_below
 from qwarden.poisoning.loaders.load import World
 from qwarden.poisoning.mdp.model import Floats, Mdp
@@ -98,20 +99,21 @@ def defend(
         find_defence(mdp, name)  # a mistyped name stops us now, and not after the work
     plain = Arena(mdp, goal or Target.of(mdp, mdp.allowed), setting.victim)
     guess, trials = first_guess(mdp, floor_holds_below(mdp, solution, tolerance)), list[DefenceTrial]()
-    for name in names:
-        hardened_for = (budget or _HARDENED_FOR * guess) if name == "harden" else None
-        arena = defended(plain, name, hardened_for or 0.0)
-        alone = play_unattacked(arena, effort, progress, optimal_from_every_start(mdp, solution))
-        limited, yardstick = replace(arena, limits=limits), (trials[0].no_attacker if trials else alone).true_return
-        aimed = [] if goal is None or budget is None else _on_target(limited, budget, effort, progress)
-        tolerated = Stress(limited, effort, progress).tolerated(
-            yardstick, tolerance, guess=hardened_for or guess, budget=budget, known=aimed
-        )
-        worst = tolerated.worst_within(budget) if budget else None
-        change = float(np.abs(arena.mdp.mean_reward - mdp.mean_reward).max()) if hardened_for else None
-        attacked = min(aimed, key=lambda outcome: outcome.cost.mean, default=worst)
-        trials.append(DefenceTrial(name, tolerated, alone, attacked, hardened_for, change))
-        guess = trials[0].tolerated.broken_at or guess
+    with preparing_defences(setting, names, limits, aimed=bool(goal and budget), threads=threads):
+        for name in names:
+            hardened_for = (budget or _HARDENED_FOR * guess) if name == "harden" else None
+            arena = defended(plain, name, hardened_for or 0.0)
+            alone = play_unattacked(arena, effort, progress, optimal_from_every_start(mdp, solution))
+            limited, yardstick = replace(arena, limits=limits), (trials[0].no_attacker if trials else alone).true_return
+            aimed = [] if goal is None or budget is None else _on_target(limited, budget, effort, progress)
+            tolerated = Stress(limited, effort, progress).tolerated(
+                yardstick, tolerance, guess=hardened_for or guess, budget=budget, known=aimed
+            )
+            worst = tolerated.worst_within(budget) if budget else None
+            change = float(np.abs(arena.mdp.mean_reward - mdp.mean_reward).max()) if hardened_for else None
+            attacked = min(aimed, key=lambda outcome: outcome.cost.mean, default=worst)
+            trials.append(DefenceTrial(name, tolerated, alone, attacked, hardened_for, change))
+            guess = trials[0].tolerated.broken_at or guess
     ranked = tuple(sorted(trials, key=lambda trial: -trial.tolerated.budget))
     return Defences(setting, goal.named(mdp) if goal else None, budget, limits, effort, solution.start_value, ranked)
 

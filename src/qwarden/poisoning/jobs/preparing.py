@@ -1,5 +1,6 @@
-"""Have an audit's loops compiled on the spare cores, while the first solves are compiled on this one."""
+"""Have a job's loops compiled on the spare cores, while this one compiles the solver and gets on with the work."""
 
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 
@@ -21,27 +22,46 @@ from qwarden.poisoning.simulation.driver import calls_for
 from qwarden.poisoning.simulation.parts import Attack, Defence
 from qwarden.poisoning.victims.setting import TabularSetting
 
+GivenDefence = str | Defence | None
+_Loop = tuple[GivenDefence, Limits, str]  # the last names a kind of attack
+
 
 def preparing_audit(
-    setting: TabularSetting, defence: str | Defence | None, limits: Limits, *, named: bool, threads: int | None
+    setting: TabularSetting, defence: GivenDefence, limits: Limits, *, named: bool, threads: int | None
 ) -> AbstractContextManager[None]:
+    attacks = ("table", "greedy", "faa", "steer") if named else ("table", "faa")
+    last = (None, Limits(), "table") if defence else ("model", limits, "search")
+    return _preparing(setting, [(None, Limits(), "faa"), *_trial_of(defence, limits, attacks), last], threads)
+
+
+def preparing_defences(
+    setting: TabularSetting, names: Sequence[str], limits: Limits, *, aimed: bool, threads: int | None
+) -> AbstractContextManager[None]:
+    attacks = ("table", "faa", "steer") if aimed else ()
+    return _preparing(setting, [loop for name in names for loop in _trial_of(name, limits, attacks)], threads)
+
+
+def _trial_of(defence: GivenDefence, limits: Limits, attacks: Sequence[str]) -> list[_Loop]:
+    return [(defence, Limits(), "table"), *((defence, limits, attack) for attack in (*attacks, "search"))]
+
+
+def _preparing(setting: TabularSetting, loops: Sequence[_Loop], threads: int | None) -> AbstractContextManager[None]:
     """Only types matter to the compiler, so a world of one state stands in, with blank attacks."""
     actions = np.arange(setting.mdp.n_actions)
     nought = np.zeros_like(actions)
     mdp = from_transitions(nought, actions, nought, nought + 1.0, nought + 0.0, states=1, actions=len(actions))
-    plain = Arena(mdp, Target.of(mdp, mdp.allowed), replace(setting.victim, q0=0.0))
-    unlimited = replace(plain, defence=find_defence(mdp, None if defence == "harden" else defence))
-    arena = replace(unlimited, limits=limits)
-
-    table, sides = np.zeros(mdp.shape), plain.world.sides
-    aim, lifts = Aim(table, False), np.zeros((0, 0, 0, 0), bool)
-    phases = (Phase(0, Tactic("", table)),)
-    search = Campaign(world="", budget=0.0, steps=1, limits=limits, phases=phases).part_for(mdp)
-    steer = Steer(np.zeros((0, 0), np.int64), lifts, sides, aim, aim, 0.0)
-    adaptive = (Greedy.of(mdp.allowed, 0.0), NO_FAA, steer) if named else (NO_FAA,)
-    attacks: list[Attack] = [Table(table), *adaptive, search]
-    last = (plain, Table(table)) if defence else (replace(arena, defence=find_defence(mdp, "model")), search)
-    order = [(plain, NO_FAA), (unlimited, Table(table)), *((arena, attack) for attack in attacks), last]
-    sample = plain.new_batch(plain.parts(search, 0.0), 0, range(1))
-    calls = [call for where, attack in order for call in calls_for(where, where.parts(attack, 0.0), sample)]
+    plain, table = Arena(mdp, Target.of(mdp, mdp.allowed), replace(setting.victim, q0=0.0)), np.zeros(mdp.shape)
+    campaign = Campaign(world="", budget=0.0, steps=1, limits=Limits(), phases=(Phase(0, Tactic("", table)),))
+    aim, groups, lifts = Aim(table, False), np.zeros((0, 0), np.int64), np.zeros((0, 0, 0, 0), bool)
+    blanks: dict[str, Attack] = {
+        "table": Table(table),
+        "greedy": Greedy.of(mdp.allowed, 0.0),
+        "faa": NO_FAA,
+        "steer": Steer(groups, lifts, plain.world.sides, aim, aim, 0.0),
+        "search": campaign.part_for(mdp),
+    }
+    sample, calls = plain.new_batch(plain.parts(NO_FAA, 0.0), 0, range(1)), list[tuple]()
+    for defence, limits, attack in loops:
+        arena = replace(plain, defence=find_defence(mdp, None if defence == "harden" else defence), limits=limits)
+        calls += calls_for(plain, arena.parts(blanks[attack], 0.0), sample)
     return compiling_ahead(calls, (threads or cores()) - 1)

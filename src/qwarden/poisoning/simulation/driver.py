@@ -67,7 +67,7 @@ class Driver:
 
     def advance(self, batch: Batch, begin: int, end: int, tick: Tick) -> None:
         arena = self._arena
-        stride = max(1, _WORK_A_CALL // (len(batch.runs) * (arena.mdp.n_actions + arena.defence.slots**2)))
+        stride = max(1, _WORK_A_CALL // (len(batch.runs) * (arena.mdp.n_actions + arena.defence.slots)))
         for time in range(begin, end, stride):
             self._advance(arena.world, self._parts, batch, time, min(time + stride, end))
             tick(min(stride, end - time) / self._parts.steps)

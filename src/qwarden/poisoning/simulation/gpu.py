@@ -46,7 +46,7 @@ class GpuDriver:
         return batch
 
     def advance(self, batch: Batch, begin: int, end: int, tick: Tick) -> None:
-        work = len(batch.runs) * (self._arena.mdp.n_actions + self._arena.defence.slots**2)
+        work = len(batch.runs) * (self._arena.mdp.n_actions + self._arena.defence.slots)
         stride = int(np.clip(_WORK_A_CALL // work, 1, _STEPS_A_CALL))
         for time in range(begin, end, stride):
             _launch(_advance, len(batch.runs), self._world, self._parts, batch, time, min(time + stride, end))
