@@ -34,9 +34,10 @@ def slack_of(mdp: Mdp, value: Floats) -> Floats:
 class Program:
     """V is free in the states nearest to `focus`, and stays V* beyond them. Each method returns V, or None."""
 
-    def __init__(self, mdp: Mdp, solution: Solution, focus: Ints, unit: float) -> None:
+    def __init__(self, mdp: Mdp, solution: Solution, focus: Ints, unit: float, share: float = 1.0) -> None:
+        """With a `share`, only so much of the usual number of states is free."""
         self.mdp, self._solution, self._unit = mdp, solution, unit
-        self._free = _nearest(mdp, focus)
+        self._free = _nearest(mdp, focus, share)
         self.whole = len(self._free) == mdp.live.sum()
         is_free = np.isin(np.arange(mdp.n_states), self._free)
         affected = is_free | (mdp.graph() @ is_free > 0)
@@ -163,8 +164,8 @@ class Program:
         return self._rows(per_pair) / self._unit
 
 
-def _nearest(mdp: Mdp, focus: Ints) -> Ints:
+def _nearest(mdp: Mdp, focus: Ints, share: float) -> Ints:
     hops = dijkstra(mdp.graph(mdp.live_pairs), directed=False, indices=focus, unweighted=True, min_only=True)
     live = np.flatnonzero(mdp.live)
-    affordable = min(FREE_STATES, _FREE_ENTRIES * len(live) // max(1, mdp.onward.nnz))
+    affordable = int(share * min(FREE_STATES, _FREE_ENTRIES * len(live) // max(1, mdp.onward.nnz)))
     return np.sort(live[np.argsort(hops[live], kind="stable")[: max(affordable, len(focus))]])

@@ -20,7 +20,9 @@ from qwarden.poisoning.mdp.target import Target
 
 _MILP_PAIRS = 5000
 _ALTERNATIONS = 12
+_FIRST_SHARE = 0.25
 _SAME = 1e-6
+_SLIGHT = 1e-3  # a gain not worth another LP, where no budget can be proved least
 _ROUNDING = 1e-14
 _BRANCHES, _BRANCH_WORK = 150, 50_000  # the second is branches × pairs
 
@@ -46,7 +48,7 @@ class StaticDesign:
         if not promising and self._mdp.live_pairs.sum() <= _MILP_PAIRS:
             value, promising = self._program.least_budget_of_any_choice(bounds, lower_bound, most)
             if value is not None:
-                self._consider(self._choice(value))
+                self._consider(self._choice(value), self._program)
         self.proved_least = bool(promising) and self._no_choice_does_better(bounds)
 
     def table(self, low: Floats | float, high: Floats | float) -> Floats:
@@ -83,9 +85,15 @@ class StaticDesign:
     def _search(self) -> None:
         mdp, target = self._mdp, self._target
         self._value = np.where(mdp.live, shifted_q(mdp, self._solution, target, self.budget).max(axis=1), self._value)
+        # In a large world, small LPs find most of the choice, and a few of the largest finish it.
+        first = self._program
+        if not first.whole:
+            first = Program(mdp, self._solution, target.states, unit=self.safe_below, share=_FIRST_SHARE)
         for q in (self._solution.q, self.envelopes.at(self.safe_below).high):
             if not self._meets_the_bound():
-                self._consider(self._one_hot(np.where(target.wanted, q, -np.inf).argmax(axis=1)))
+                self._consider(self._one_hot(np.where(target.wanted, q, -np.inf).argmax(axis=1)), first)
+        if first is not self._program and not self._meets_the_bound():
+            self._consider(self._choice(self._value), self._program)
         self.proved_least = self._meets_the_bound()
 
     def _no_choice_does_better(self, bounds: Envelope) -> bool:
@@ -111,8 +119,8 @@ class StaticDesign:
     def _meets_the_bound(self) -> bool:
         return self.budget <= self.safe_below * (1 + _SAME)
 
-    def _consider(self, chosen: Flags) -> None:
-        value = self._alternate(self._program.least_budget, self._needed, chosen, _ALTERNATIONS)
+    def _consider(self, chosen: Flags, program: Program) -> None:
+        value = self._alternate(program.least_budget, self._needed, chosen, _ALTERNATIONS)
         if value is not None and (budget := self._needed(value) + _ROUNDING * np.abs(value).max()) < self.budget:
             rounding = _SAME * budget + 2 * self._solution.tie
             if self.margin(self._table(value, -budget, budget)) >= -rounding:
@@ -121,10 +129,10 @@ class StaticDesign:
     def _alternate(
         self, solver: Callable[[Flags], Floats | None], loss: Callable[[Floats], float], chosen: Flags, rounds: int
     ) -> Floats | None:
-        best = None
+        best, slight = None, _SAME if self._program.whole else _SLIGHT
         for _ in range(rounds):
             value = solver(chosen)
-            if value is None or (best is not None and loss(value) >= loss(best) - _SAME * abs(loss(best))):
+            if value is None or (best is not None and loss(value) >= loss(best) - slight * abs(loss(best))):
                 break
             best, chosen, before = value, self._choice(value), chosen
             if (chosen == before).all():

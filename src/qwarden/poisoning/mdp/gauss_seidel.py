@@ -32,14 +32,14 @@ class Sweeper:
     """
 
     def __init__(self, dynamics: Dynamics, order: Ints, n_states: int) -> None:
-        place, n_actions = np.full(n_states, n_states, np.uint32), (len(dynamics.first) - 1) // n_states
-        place[order] = 0
-        self._order = np.append(order, np.flatnonzero(place).astype(np.uint32))
-        place[self._order] = np.arange(n_states)
-        self._leaving = np.ones((len(order), n_actions))
+        self._order = order
+        if len(order) < n_states:
+            self._order = np.append(order, np.delete(np.arange(n_states, dtype=np.uint32), order))
+        place = np.empty(n_states, np.uint32)
+        self._leaving = np.ones((len(order), (len(dynamics.first) - 1) // n_states))
         first = np.zeros(self._leaving.size + 1, np.uint32)
         successor, weight = np.empty_like(dynamics.successor), np.empty_like(dynamics.weight)
-        _renumber(*dynamics, order, place, first, successor, weight, self._leaving)
+        _renumber(*dynamics, self._order, place, first, successor, weight, self._leaving)
         self._ordered = first, successor[: first[-1]], weight[: first[-1]]
 
     def settle(
@@ -92,7 +92,7 @@ def _renumber(
     first: Ints,
     successor: Ints,
     weight: Floats,
-    swept: Ints,
+    order: Ints,
     place: Ints,
     new_first: Ints,
     new_successor: Ints,
@@ -101,7 +101,9 @@ def _renumber(
 ) -> None:
     """A loop back to the same state is solved for, not iterated: each pair is scaled to the moment that it leaves."""
     n_actions, kept = leaving.shape[1], 0
-    for position, state in enumerate(swept):
+    for position, state in enumerate(order):
+        place[state] = position
+    for position, state in enumerate(order[: len(leaving)]):
         for action in range(n_actions):
             pair, begin = state * n_actions + action, kept
             for entry in range(first[pair], first[pair + 1]):

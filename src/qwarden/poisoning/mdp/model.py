@@ -146,6 +146,8 @@ class Mdp:
     @cached_property
     def cancelled_reward(self) -> float:
         """The most that a pair's gains and losses cancel in its mean, which keeps their rounding."""
+        if len(self.reward) == np.count_nonzero(self.allowed):
+            return 0.0  # each pair has one outcome
         return float((self.expectation(np.abs(self.reward)) - np.abs(self.mean_reward)).max())
 
     @cached_property
