@@ -16,7 +16,14 @@ from interfaces import as_command
 
 ROOT, RELEASE, TARGET = Path(__file__).resolve().parents[1], "fa06dba", 0.6
 COLD = "audit grid:6 --target 1=0"
-WARM = (COLD, "audit CliffWalkingSlippery-v1", "certify FrozenLake8x8-v1 --target 62=3 --budget 0.001")
+WARM = (  # only the first two were profiled while tuning
+    COLD,
+    "audit CliffWalkingSlippery-v1",
+    "audit FrozenLake-v1 --gamma 0.95 --target 14=0",
+    "audit grid:14",
+    "certify FrozenLake8x8-v1 --target 62=3 --budget 0.001",
+    "certify grid:60 --target 70=0 --budget 0.01",
+)
 
 
 def main():
@@ -36,7 +43,7 @@ def main():
             return verdict(f"{label}: {now:.1f} s against {then:.1f} s, {now / then:.2f}", now <= TARGET * then)
 
         met = [compare(f"{COLD}, with nothing compiled", COLD, 1)]
-        met += [compare(command, command, 1 if command == COLD else 2) for command in WARM]
+        met += [compare(command, command, 2) for command in WARM]
     return all(met)
 
 

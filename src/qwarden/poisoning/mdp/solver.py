@@ -58,19 +58,17 @@ def solve(
     usable = _masked(mdp, reward, allowed)
     value = _settle(mdp, usable, tolerance, at_least, average=False)
     q, best = back_up(*_prepared(mdp)[0], usable, value)
-    error = _error(mdp.first, usable, value, best, mdp.gamma, mdp.cancelled_reward)
+    error = _error(mdp.first, usable.ravel(), value, best, mdp.gamma, mdp.cancelled_reward)
     return Solution(q, best, error, float((mdp.start * best).sum()))
 
 
 @njit(cache=True, nogil=True)
 def _error(first: Ints, reward: Floats, value: Floats, backed_up: Floats, gamma: float, cancelled: float) -> float:
-    longest_row, largest_reward, largest_value, residual = 0, 0.0, 0.0, 0.0
-    for pair, paid in enumerate(reward.ravel()):
+    longest_row, largest_reward, largest_value, residual = 0.0, 0.0, 0.0, 0.0
+    for pair, paid in enumerate(reward):
         if paid > -np.inf:
-            longest_row, largest_reward = (
-                max(longest_row, first[pair + 1] - first[pair]),
-                max(largest_reward, abs(paid)),
-            )
+            longest_row = max(longest_row, float(first[pair + 1] - first[pair]))
+            largest_reward = max(largest_reward, abs(paid))
     for state, before in enumerate(value):
         largest_value, residual = max(largest_value, abs(before)), max(residual, abs(backed_up[state] - before))
     largest_reward = max(min(largest_reward, _DWARFING * (largest_value + residual)), cancelled)

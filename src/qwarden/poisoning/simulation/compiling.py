@@ -102,7 +102,9 @@ def _kind(value: Any) -> Hashable:
     """All that Numba's type depends on."""
     if isinstance(value, tuple):
         return type(value), *map(_kind, value)
-    return (value.dtype, value.ndim, value.flags.num) if type(value) is np.ndarray else numba.typeof(value)
+    if type(value) is np.ndarray:
+        return value.dtype, value.ndim, value.flags.num
+    return type(value) if isinstance(value, float | bool) else numba.typeof(value)
 
 
 def _foreign(values: Sequence[Any]) -> set[str]:

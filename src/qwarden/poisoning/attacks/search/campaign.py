@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from qwarden.common.outputs import write_text
 from qwarden.common.results import NOT_IN_JSON, to_plain
 from qwarden.common.words import number
 from qwarden.errors import InputError
-from qwarden.poisoning.attacks.faa import NO_FAA, plan_faa
+from qwarden.poisoning.attacks.faa import NO_FAA, Faa, plan_faa
 from qwarden.poisoning.attacks.search.part import Phased
 from qwarden.poisoning.mdp.model import Flags, Floats, Ints, Mdp
 from qwarden.poisoning.mdp.target import Target
@@ -38,6 +39,16 @@ class Switch:
 class FaaGoal:
     wanted: Flags  # [S, A]
     epsilon: float  # of the learner
+
+    def plan(self, mdp: Mdp, margin: float) -> Faa:
+        """A search asks for the same routes hundreds of times."""
+        plans = _PLANS.setdefault(self, WeakKeyDictionary())
+        if mdp not in plans:
+            plans[mdp] = plan_faa(mdp, Target.of(mdp, self.wanted), self.epsilon, margin)
+        return plans[mdp]._replace(margin=float(margin))
+
+
+_PLANS: WeakKeyDictionary[FaaGoal, WeakKeyDictionary[Mdp, Faa]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,9 +95,7 @@ class Campaign:
     def part_for(self, mdp: Mdp) -> Phased:
         part = self.tables_for(mdp.shape)
         if goal := next((phase.tactic.faa for phase in self.phases if phase.tactic.faa), None):
-            return part._replace(
-                faa=plan_faa(mdp, Target.of(mdp, goal.wanted), goal.epsilon, _FAA_MARGIN * self.budget)
-            )
+            return part._replace(faa=goal.plan(mdp, _FAA_MARGIN * self.budget))
         return part
 
     def tables_for(self, shape: tuple[int, int]) -> Phased:

@@ -22,6 +22,7 @@ from qwarden.poisoning.mdp.model import Flags, Floats, Ints, Mdp
 from qwarden.poisoning.mdp.solver import greedy_actions
 from qwarden.poisoning.mdp.target import Target
 from qwarden.poisoning.simulation.learner import Learner
+from qwarden.poisoning.simulation.parts import inlined
 
 DONE, FRESH, OPEN = 0, 1, 2
 
@@ -183,7 +184,8 @@ def _back_up(tour: Tour, cost: Floats, out: Floats) -> float:
         stride, n_allowed, n_fresh = tour.stride[state], 0, 0
         for action in range(n_actions):
             n_allowed, n_fresh = n_allowed + tour.allowed[state, action], n_fresh + tour.fresh_moves[state, action]
-        every[:], greedy[:] = 0.0, np.inf
+        for code in range(n_codes):
+            every[code], greedy[code] = 0.0, np.inf
         for action in range(n_actions):
             if not tour.allowed[state, action]:
                 continue
@@ -211,11 +213,12 @@ def _back_up(tour: Tour, cost: Floats, out: Floats) -> float:
     return change
 
 
-@njit(cache=True, nogil=True)
+@inlined
 def _after(tour: Tour, cost: Floats, state: int, action: int, after: Floats) -> None:
     """The cost still to come after an action, for each code. The attacker sees the next state before deciding."""
     pair, stride = state * tour.allowed.shape[1] + action, tour.stride[state]
-    after[:] = 0.0
+    for code in range(len(after)):
+        after[code] = 0.0
     for entry in range(tour.first[pair], tour.first[pair + 1]):
         chance, onward = tour.chance[entry], tour.successor[entry]
         if stride == 0:
