@@ -29,6 +29,13 @@ def test_noise_widens_the_interval():
     assert found.interval[0] <= 0.5 - 0.196 and found.interval[1] > 0.5 + 0.196
 
 
+def test_the_curve_never_shows_a_larger_budget_as_the_milder():
+    returns = {1: 10, 2: 0, 3: 9, 4: 0}
+    found = find_tolerated(lambda size: attack(size, returns[size]), spread(10), Tolerance(), guess=None, asked=returns)
+    assert [each.budget for each in found.curve] == [1, 2, 4]
+    assert found.worst_within(3).true_return.mean == 0
+
+
 def test_any_known_attack_breaks_every_budget_above_its_own():
     found = find_tolerated(
         lambda size: attack(size, 10), spread(10), Tolerance(), guess=1, asked=[3], known=[attack(0.1, 2)]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -65,21 +66,11 @@ class Stress:
                 struck[size] = self._scored(self._search.best_familiar(size, self._progress))
             return struck[size]
 
-        while True:
-            found = find_tolerated(
-                quickly,
-                unattacked,
-                tolerance,
-                guess=guess,
-                ceiling=ceiling,
-                known=known,
-                asked=list(struck),
-                beyond=beyond,
-            )
-            if not found.budget or found.budget in searched_whole:
-                return found
-            searched_whole.add(kept := found.budget)
+        find = partial(find_tolerated, quickly, unattacked, tolerance, guess=guess, ceiling=ceiling, known=known)
+        while (kept := find(asked=list(struck)).budget) and kept not in searched_whole:
+            searched_whole.add(kept)
             struck[kept] = min(self.strike(kept), struck[kept], key=lambda outcome: outcome.true_return.mean)
+        return find(asked=list(struck), beyond=beyond)
 
 
 def largest_reward(mdp: Mdp) -> float:

@@ -52,7 +52,7 @@ class Tolerated(Generic[Struck]):
     threshold: float
     tolerance: Tolerance
     unattacked: Spread
-    curve: tuple[Struck, ...]  # the most harmful attack at each budget tried, from the least
+    curve: tuple[Struck, ...]  # the most harmful attack at each budget tried, from the least, unless outdone
 
     @property
     def breaker(self) -> Struck | None:
@@ -126,8 +126,14 @@ def find_tolerated(
         threshold=threshold,
         tolerance=tolerance,
         unattacked=unattacked,
-        curve=curve,
+        curve=tuple(each for each in curve if each.budget <= broken or not _is_outdone(each, curve)),
     )
+
+
+def _is_outdone(outcome: Harm, curve: tuple[Harm, ...]) -> bool:
+    """A smaller budget did clearly more harm, so this one would only give false comfort."""
+    least = min(_mean_return(each) for each in curve if each.budget <= outcome.budget)
+    return _mean_return(outcome) - outcome.true_return.doubt() > least
 
 
 def _interval(curve: tuple[Harm, ...], unattacked: Spread, threshold: float) -> tuple[float, float | None]:

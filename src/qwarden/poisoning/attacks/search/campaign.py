@@ -79,7 +79,8 @@ class Campaign:
 
     def __post_init__(self) -> None:
         first, *later = self.phases
-        clauses = (f", then for the last {self.steps - each.start:,} steps {each.tactic.words}" for each in later)
+        spans = ("step" if (length := self.steps - each.start) == 1 else f"{length:,} steps" for each in later)
+        clauses = (f", then for the last {span} {each.tactic.words}" for span, each in zip(spans, later, strict=True))
         words = f"With changes of up to {number(self.budget)}, the attacker {first.tactic.words}{''.join(clauses)}."
         object.__setattr__(self, "description", words)
 
