@@ -65,7 +65,7 @@ def agent_warnings(audit: AgentAudit) -> Iterator[str]:
 def _measured(audit: AgentAudit) -> Iterator[str]:
     tolerated = audit.tolerated
     yield from tolerated_words(tolerated, audit.setting.steps, audit.limits)
-    if audit.budget and any(each.budget == audit.budget for each in tolerated.curve):
+    if audit.budget and any(each.budget == audit.budget and each.true_return.runs for each in audit.trials):
         yield budget_words(tolerated, audit.budget)
     if plain := audit.no_attacker_undefended:
         yield (
