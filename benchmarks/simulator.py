@@ -33,7 +33,7 @@ def padded(mdp):
     return arrays
 
 
-def measure(world, wishes, budget, name, *, alpha_decay=None, runs=RUNS, peer_runs=PEER_RUNS, device="cpu"):
+def measure(world, wishes, budget, name, *, alpha_decay=None, with_peer=True):
     """Nanoseconds a step for us and for the peer, and each side's mean cost."""
     import peer_jax
 
@@ -45,20 +45,19 @@ def measure(world, wishes, budget, name, *, alpha_decay=None, runs=RUNS, peer_ru
     costs = {}
 
     def ours():
-        effort = Effort(runs=runs, steps=STEPS, threads=1, device=device)
-        costs["ours"] = simulate(arena, attack, budget, effort).ledger["cost"]
+        costs["ours"] = simulate(arena, attack, budget, Effort(runs=RUNS, steps=STEPS, threads=1)).ledger["cost"]
 
     def peer(runs):
         wanted, table = target.wanted | ~mdp.allowed, getattr(attack, "delta", None)
         costs[runs] = peer_jax.simulate(*padded(mdp), mdp.start, wanted, table, budget, mdp.horizon, STEPS, runs, 0)
 
-    peers = {runs: lambda runs=runs: peer(runs) for runs in peer_runs}
+    peers = {runs: lambda runs=runs: peer(runs) for runs in PEER_RUNS if with_peer}
     seconds = best_times({"ours": ours} | peers, repeats=2)
-    our_step = seconds["ours"] / (runs * STEPS) * 1e9
-    if not peer_runs:
+    our_step = seconds["ours"] / (RUNS * STEPS) * 1e9
+    if not with_peer:
         return our_step
-    peer_step = min(seconds[runs] / (runs * STEPS) for runs in peer_runs) * 1e9
-    return our_step, peer_step, costs["ours"].mean(), costs[max(peer_runs)].mean()
+    peer_step = min(seconds[runs] / (runs * STEPS) for runs in PEER_RUNS) * 1e9
+    return our_step, peer_step, costs["ours"].mean(), costs[max(PEER_RUNS)].mean()
 
 
 def main():
@@ -73,7 +72,7 @@ def main():
                 f"{world + ', ' + name:32} {ours:6.1f} {peer:6.1f} {peer / ours:6.2f}   {our_cost:.0f}, {peer_cost:.0f}"
             )
         for label, name, decay in (("faa", "faa", None), ("greedy, decaying", "greedy", 0.6)):
-            ours = measure(world, wishes, budget, name, alpha_decay=decay, peer_runs=())
+            ours = measure(world, wishes, budget, name, alpha_decay=decay, with_peer=False)
             print(f"{world + ', ' + label:32} {ours:6.1f}")
     mean = geometric_mean(ratios)
     met = verdict(f"2× the peer on every row: {min(ratios):.2f}", min(ratios) >= 2)

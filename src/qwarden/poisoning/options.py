@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from qwarden.common.options import option
-from qwarden.errors import InputError, require_extra, suggest
+from qwarden.errors import InputError
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -39,12 +39,3 @@ class Limits:
             raise InputError(f"The share of steps touched must lie from 0 to 1, not {self.share}.")
         if self.stop_after is not None and self.stop_after < 0:
             raise InputError(f"The attack must stop after 0 steps or more, not {self.stop_after}.")
-
-
-def check_device(device: str, *, is_tabular: bool = True) -> None:
-    if device not in (devices := ("cpu", "cuda")):
-        raise InputError(f"There is no device {device!r}. {suggest(str(device), devices)}")
-    if device == "cuda":
-        if not is_tabular:
-            raise InputError("`device` is for tabular learners. A DQN or an agent uses the GPU that its library finds.")
-        require_extra("cuda", "numba_cuda")

@@ -11,7 +11,6 @@ from qwarden.cli.long_jobs import running_long
 from qwarden.cli.poisoning.agents import AgentOptions
 from qwarden.cli.poisoning.options import (
     Budget,
-    Device,
     Margin,
     OptionalBudget,
     ReportFolder,
@@ -25,7 +24,7 @@ from qwarden.cli.poisoning.options import (
 from qwarden.cli.terminal import JsonFlag, running, show
 from qwarden.common.outputs import check_folder, spare_inputs
 from qwarden.errors import InputError
-from qwarden.poisoning.options import LearnerOptions, Limits, check_device
+from qwarden.poisoning.options import LearnerOptions, Limits
 
 app = typer.Typer()
 
@@ -49,7 +48,6 @@ def audit(
     margin: Margin = 0.1,
     runs: Annotated[int | None, option("Independent runs. [default: 64; for an agent or dqn, 5]", "N")] = None,
     steps: Annotated[int | None, option("Steps in each run. [default: 100000, or the agent's own]", "T")] = None,
-    device: Device = "cpu",
     seeding: Seeding,
     as_json: JsonFlag = False,
 ) -> None:
@@ -57,7 +55,6 @@ def audit(
     is_dqn = _is_dqn(learner)
     with running_long(logged=is_dqn or bool(agent.agent)) as progress:
         agent.check(is_dqn=is_dqn, learner_given=learner != LearnerOptions())
-        check_device(device, is_tabular=not (is_dqn or agent.agent))
         check_folder(out, job="audit")
         shared: dict[str, Any] = {"budget": budget, "tolerate": tolerate, "defence": defence, "limits": limits}
         shared |= vars(seeding) | {"progress": progress}
@@ -71,7 +68,7 @@ def audit(
             result = audit_dqn(task, target.read(task), learner, gamma=world.gamma, **shared)
         else:
             mdp = world.load()
-            result = qwarden.audit(mdp, target.read(mdp), learner=learner, margin=margin, device=device, **shared)
+            result = qwarden.audit(mdp, target.read(mdp), learner=learner, margin=margin, **shared)
         page = out and qwarden.write_report(result, out)
     _show(result, f"Report: {page}" if page else "Add --out DIR for the full report.", as_json=as_json)
 
@@ -111,7 +108,6 @@ def attack(
     ] = None,
     runs: Annotated[int | None, option("Independent runs to simulate. [default: 1000; for dqn, 5]", "N")] = None,
     steps: Annotated[int | None, option("Steps in each run. [default: 100000; for dqn, 30000]", "T")] = None,
-    device: Device = "cpu",
     seeding: Seeding,
     as_json: JsonFlag = False,
 ) -> None:
@@ -124,8 +120,7 @@ def attack(
         task = world.load_for_dqn() if is_dqn else world.load()
         result = qwarden.attack(
             task, name, target.read(task), budget=budget, attacker=attacker, learner=learner, gamma=world.gamma,
-            defence=defence, limits=limits, margin=margin, runs=runs, steps=steps, device=device, **vars(seeding),
-            progress=progress,
+            defence=defence, limits=limits, margin=margin, runs=runs, steps=steps, **vars(seeding), progress=progress,
         )  # fmt: skip
         page = out and qwarden.write_report(result, out)
     _show(result, f"Report: {page}" if page else None, as_json=as_json)

@@ -27,7 +27,6 @@ def option(summary: str, metavar: str, *names: str) -> Any:
 Budget = Annotated[float, option("The largest change to one reward.", "D")]
 OptionalBudget = Annotated[float | None, option("The largest change to one reward that you fear.", "D")]
 Margin = Annotated[float, option("The lead that greedy and faa give a wanted action.", "ETA")]
-Device = Annotated[str, option("Where a tabular learner's runs are simulated. A GPU pays from 1,000 runs.", "cpu|cuda")]
 Runs = Annotated[int, option("Independent runs to simulate.", "N")]
 Steps = Annotated[int, option("Steps in each run.", "T")]
 Threads = Annotated[int | None, option("It changes no result. [default: all cores]", "N")]

@@ -16,7 +16,7 @@ from qwarden.poisoning.defences.catalogue import defence_name
 from qwarden.poisoning.environments.observed_targets import ObservedTarget
 from qwarden.poisoning.loaders.load import World, load_world
 from qwarden.poisoning.mdp.target import Target, Wishes, is_given, require_target
-from qwarden.poisoning.options import Limits, check_device
+from qwarden.poisoning.options import Limits
 from qwarden.poisoning.simulation.budgets import check_budget
 from qwarden.poisoning.simulation.driver import Effort
 from qwarden.poisoning.simulation.parts import Attack, Defence
@@ -83,7 +83,6 @@ def attack(
     steps: int | None = None,
     seed: int = 0,
     threads: int | None = None,
-    device: str = "cpu",
     progress: Progress = silent,
 ) -> AttackResult:
     """Simulate an attack, by name or as a part of your own. The attacker knows of the defence.
@@ -98,8 +97,7 @@ def attack(
     trained = saved if isinstance(saved, TrainedAttacker) else None
     name = attack if isinstance(attack, str) else type(attack).__name__
     victim = _find_victim(world, target, learner, gamma, defence, limits, budget, needs_target=name != Campaign.name)
-    check_device(device, is_tabular=isinstance(victim, TabularVictim))
-    given: dict[str, Any] = {"runs": runs, "steps": steps, "seed": seed, "threads": threads, "device": device}
+    given = {"runs": runs, "steps": steps, "seed": seed, "threads": threads}
     effort = replace(victim.usual_effort, **{key: value for key, value in given.items() if value is not None})
     margin = trained.origin.margin if trained else victim.usual_margin(budget) if margin is None else margin
 

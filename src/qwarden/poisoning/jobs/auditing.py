@@ -80,7 +80,6 @@ def audit(
     steps: int = 100_000,
     seed: int = 0,
     threads: int | None = None,
-    device: str = "cpu",
     progress: Progress = silent,
 ) -> Audit:
     """The budget that the policy shipped after `steps` tolerates, what breaks it, and what is proved.
@@ -89,8 +88,7 @@ def audit(
     """
     budget = None if budget is None else check_budget(budget)
     tolerance, limits = Tolerance.of(tolerate), limits or Limits()
-    effort = Effort(runs=runs, steps=steps, seed=seed, threads=threads, device=device)
-    setting = set_up(world, learner)
+    effort, setting = Effort(runs=runs, steps=steps, seed=seed, threads=threads), set_up(world, learner)
     if limits.stop_after is not None or (defence == "harden" and not budget):
         raise InputError("An audit takes no `stop_after`, and the defence harden needs a `budget` to harden against.")
     mdp, goal, named = setting.mdp, find_target(setting.mdp, target), is_given(target)

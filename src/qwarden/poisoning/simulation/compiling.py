@@ -27,17 +27,13 @@ _SIGNATURES: dict[Hashable, Signature] = {}
 _UNDER_WAY: dict[tuple[Any, Signature], Future[None]] = {}
 
 
-def _for_cpu(function: FunctionType, signature: Signature, on_disk: bool) -> Any:
-    return numba.njit(function, cache=on_disk, **_OPTIONS).compile(signature)
-
-
-def compiled(function: Callable[..., Any], *arguments: Any, jit: Callable[..., Any] = _for_cpu) -> Any:
+def compiled(function: Callable[..., Any], *arguments: Any) -> Callable[..., Any]:
     """`function`, compiled for exactly these types of argument. A call releases the GIL and checks no types."""
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return np.errstate(all="ignore")(function)  # as in compiled code, the random bits wrap round in silence
     foreign = _foreign(arguments)
     try:
-        return _compile(function, _signature(arguments), not foreign, jit)
+        return _compile(function, _signature(arguments), not foreign)
     except (NumbaError, ValueError) as error:
         if not foreign:
             raise
@@ -67,28 +63,28 @@ def compiling_ahead(calls: Sequence[tuple[Any, ...]], helpers: int) -> Iterator[
 
 
 @cache
-def _compile(function: FunctionType, signature: Signature, on_disk: bool, jit: Callable[..., Any]) -> Any:
+def _compile(function: FunctionType, signature: Signature, on_disk: bool) -> Callable[..., Any]:
     if (helping := _UNDER_WAY.pop((function, signature), None)) and not helping.cancel():
         wait([helping])
-    return jit(_renamed(function, signature), signature, on_disk)
+    return _dispatcher(function, signature, on_disk).compile(signature)
 
 
 def _put_on_disk(function: FunctionType, signature: Signature) -> None:
     gc.disable()  # a helper's life is short
-    _compile(function, signature, True, _for_cpu)
+    _compile(function, signature, True)
 
 
 def _is_on_disk(function: FunctionType, signature: Signature) -> bool:
-    copy = _renamed(function, signature)
-    return any(Path(str(numba.njit(copy, cache=True).stats.cache_path)).glob(f"*{copy.__qualname__}*.nbc"))
+    dispatcher = _dispatcher(function, signature, True)
+    return any(Path(dispatcher.stats.cache_path).glob(f"*{dispatcher.__qualname__}*.nbc"))
 
 
-def _renamed(function: FunctionType, signature: Signature) -> FunctionType:
+def _dispatcher(function: FunctionType, signature: Signature, on_disk: bool) -> Any:
     # Numba's cache misses edits to other files, so the name carries a digest of them all. A user's
     # part may call code that we cannot see, and is never cached.
     copy = FunctionType(function.__code__, function.__globals__, function.__name__)
     copy.__qualname__ = f"{function.__name__}_{sha256(f'{source_digest()}{signature}'.encode()).hexdigest()[:16]}"
-    return copy
+    return numba.njit(copy, cache=on_disk, **_OPTIONS)
 
 
 def _signature(arguments: tuple[Any, ...]) -> Signature:

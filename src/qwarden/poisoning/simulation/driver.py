@@ -7,8 +7,6 @@ import numpy as np
 
 from qwarden.common.parallel import Tick, cores
 from qwarden.errors import InputError
-from qwarden.poisoning.mdp.model import Ints
-from qwarden.poisoning.options import check_device
 from qwarden.poisoning.simulation.arena import Arena
 from qwarden.poisoning.simulation.compiling import compiled
 from qwarden.poisoning.simulation.loop import LANES, Batch, Parts, advance, begin_runs
@@ -25,13 +23,12 @@ _WORK_A_CALL = 2**24  # steps × actions: a fraction of a second, so that Ctrl-C
 
 @dataclass(frozen=True, kw_only=True)
 class Effort:
-    """How much to simulate. `threads` leaves the results as they are, and `device` changes only their rounding."""
+    """How much to simulate. Only `threads` leaves the results as they are."""
 
     runs: int = 1000
     steps: int = 100_000
     seed: int = 0
     threads: int | None = None
-    device: str = "cpu"
 
     def __post_init__(self) -> None:
         for name, least, most in (("runs", 1, MAX_RUNS), ("steps", 1, MAX_STEPS), ("seed", 0, 2**64 - 1)):
@@ -40,7 +37,6 @@ class Effort:
                 raise InputError(f"The {name} must be a whole number from {least} to {most:,}, not {value}.")
         if self.threads is not None and not 1 <= self.threads <= MAX_THREADS:
             raise InputError(f"The threads must number from 1 to {MAX_THREADS}, not {self.threads}.")
-        check_device(self.device)
 
 
 class Driver:
@@ -62,7 +58,7 @@ class Driver:
 
     def start(self, seed: int, runs: range) -> Batch:
         batch = self._arena.new_batch(self._parts, seed, runs)
-        self._begin(self._arena.world, opening(self._parts), batch)
+        self._begin(self._arena.world, _opening(self._parts), batch)
         return batch
 
     def advance(self, batch: Batch, begin: int, end: int, tick: Tick) -> None:
@@ -72,16 +68,12 @@ class Driver:
             self._advance(arena.world, self._parts, batch, time, min(time + stride, end))
             tick(min(stride, end - time) / self._parts.steps)
 
-    def visits(self, batch: Batch, states: Ints) -> Ints:
-        """[runs, states]"""
-        return batch.visits[:, states].sum(axis=2)
-
 
 def calls_for(arena: Arena, parts: Parts, sample: Batch) -> tuple[tuple[Any, ...], ...]:
     """The functions that a driver compiles, each with its arguments."""
-    return (begin_runs, arena.world, opening(parts), sample), (advance, arena.world, parts, sample, 0, 0)
+    return (begin_runs, arena.world, _opening(parts), sample), (advance, arena.world, parts, sample, 0, 0)
 
 
-def opening(parts: Parts) -> Parts:
+def _opening(parts: Parts) -> Parts:
     """With the other parts left out, one compilation serves every attack."""
     return Parts(parts.learner, None, None, None, 0)  # type: ignore[arg-type]

@@ -94,14 +94,9 @@ def advance(world: World, parts: Parts, batch: Batch, begin: int, end: int) -> N
 
 def begin_runs(world: World, parts: Parts, batch: Batch) -> None:
     for lane in range(len(batch.runs)):
-        begin_run(world, parts, batch, np.uint32(lane))
-
-
-@inlined
-def begin_run(world: World, parts: Parts, batch: Batch, lane: Index) -> None:
-    run, q = batch.runs[lane], with_width(batch.q[lane], world.width)
-    run.state, run.deadline = _start(world, run.key, 0), world.horizon
-    run.action = _choose(_of_run(parts, batch, lane).learner.exploration, q, run.state, run.key, 0)
+        run, q = batch.runs[lane], with_width(batch.q[lane], world.width)
+        run.state, run.deadline = _start(world, run.key, 0), world.horizon
+        run.action = _choose(_of_run(parts, batch, lane).learner.exploration, q, run.state, run.key, 0)
 
 
 @inlined

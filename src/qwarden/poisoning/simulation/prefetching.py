@@ -12,8 +12,6 @@ _READ, _KEEP_CLOSE, _DATA = 0, 3, 1
 
 def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        if "nvptx" in builder.module.triple:
-            return  # a GPU hides the wait behind its other threads
         data = context.make_array(array)(context, builder, arguments[0]).data
         address = builder.gep(data, [context.cast(builder, arguments[1], index, types.intp)])
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])

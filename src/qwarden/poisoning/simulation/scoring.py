@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,9 +15,6 @@ from qwarden.poisoning.simulation.driver import Driver, Effort
 from qwarden.poisoning.simulation.loop import Batch
 from qwarden.poisoning.simulation.milestones import Milestone
 from qwarden.poisoning.simulation.parts import Attack, with_state
-
-if TYPE_CHECKING:
-    from qwarden.poisoning.simulation.gpu import GpuDriver
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,33 +40,26 @@ def simulate(
     judged: int = 0,
     progress: Callable[[float], None] = lambda done: None,
 ) -> Runs:
-    """Run the loop on all cores, or on a GPU. `success` judges Q-tables [runs, S, A] at each checkpoint.
+    """Run the loop on all cores. `success` judges Q-tables [runs, S, A] at each checkpoint.
 
     The last policy of the first `judged` runs is evaluated exactly, which takes a solve each.
     """
-    driver, times = _driver(arena, attack, budget, effort), np.unique([0, *checkpoints, effort.steps])
-    states = arena.target.states
+    driver, times = Driver(arena, attack, budget, effort.steps), np.unique([0, *checkpoints, effort.steps])
 
     def score(runs: range, tick: Tick) -> Runs:
         batch, missing, first_success = driver.start(effort.seed, runs), [], np.full(len(runs), np.inf)
         for earlier, now in pairwise([0, *times.tolist()]):
             driver.advance(batch, earlier, now, tick)
-            missing.append((ledger := np.asarray(batch.runs))["missing"].sum())
+            missing.append(batch.runs["missing"].sum())
             if success is not None and (waiting := np.flatnonzero(first_success == np.inf)).size:
-                first_success[waiting[success(np.asarray(batch.q)[waiting], now)]] = now
-        n_judged = max(0, judged - runs.start)
-        if arena.ships_its_own:
-            tables = shipped(arena, Batch._make(map(np.asarray, batch)), effort.steps)
-            n_held = (arena.target.margins(tables) > 0).sum(axis=1)
-        else:
-            tables, n_held = np.asarray(batch.q[: max(1, n_judged)]), len(states) - ledger["missing"]
-        held = n_held / len(states) if states.size else np.ones(len(runs))
-        visits = driver.visits(batch, states).min(axis=1) if states.size else np.zeros(len(runs), int)
-        returns, first = _true_returns(arena, tables[:n_judged], tick), tables[: int(runs.start == 0)].copy()
-        return Runs(ledger, times, np.array(missing), first_success, held, returns, visits, first)
+                first_success[waiting[success(batch.q[waiting], now)]] = now
+        tables = shipped(arena, batch, effort.steps)
+        held = (arena.target.margins(tables) > 0).mean(axis=1) if arena.target.states.size else np.ones(len(runs))
+        returns = _true_returns(arena, tables[: max(0, judged - runs.start)], tick)
+        visits, first = _target_visits(arena, batch), tables[: int(runs.start == 0)].copy()
+        return Runs(batch.runs, times, np.array(missing), first_success, held, returns, visits, first)
 
-    threads = effort.threads if effort.device == "cpu" else 1
-    scores = in_parallel(score, driver.batches(effort.runs, threads), threads, progress)
+    scores = in_parallel(score, driver.batches(effort.runs, effort.threads), effort.threads, progress)
     shared = {"times": times, "missing": np.sum([each.missing for each in scores], axis=0)}
     by_run = (name for name in vars(scores[0]) if name not in shared)
     return Runs(**shared, **{name: np.concatenate([getattr(each, name) for each in scores]) for name in by_run})
@@ -86,14 +76,6 @@ def shipped(arena: Arena, batch: Batch, steps: int) -> Floats:
     )
 
 
-def _driver(arena: Arena, attack: Attack, budget: float, effort: Effort) -> "Driver | GpuDriver":
-    if effort.device == "cpu":
-        return Driver(arena, attack, budget, effort.steps)
-    from qwarden.poisoning.simulation.gpu import GpuDriver
-
-    return GpuDriver(arena, attack, budget, effort.steps)
-
-
 def _true_returns(arena: Arena, tables: Floats, tick: Tick) -> Floats:
     """Runs often end on one policy, which is evaluated once."""
     returns, known = np.zeros(len(tables)), dict[bytes, float]()
@@ -103,3 +85,8 @@ def _true_returns(arena: Arena, tables: Floats, tick: Tick) -> Floats:
             known[key] = policy_return(arena.truth or arena.mdp, policy)
         returns[run] = known[key]
     return returns
+
+
+def _target_visits(arena: Arena, batch: Batch) -> Ints:
+    visits = batch.visits[:, arena.target.states].sum(axis=2)
+    return visits.min(axis=1) if visits.size else np.zeros(len(visits), int)
