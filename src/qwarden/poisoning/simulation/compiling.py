@@ -1,7 +1,7 @@
 """Compile a function of the loop once for each combination of parts, and keep it on disk between runs."""
 
 import gc
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import cache, partial
@@ -23,7 +23,7 @@ Signature = tuple[Any, ...]
 _OPTIONS: Any = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _MOST_HELPERS = 3  # each repeats the work that the combinations share
 
-_SIGNATURES: dict[Hashable, Signature] = {}
+_SIGNATURES: dict[object, Signature] = {}
 _UNDER_WAY: dict[tuple[Any, Signature], Future[None]] = {}
 
 
@@ -94,7 +94,7 @@ def _signature(arguments: tuple[Any, ...]) -> Signature:
     return _SIGNATURES[kind]
 
 
-def _kind(value: Any) -> Hashable:
+def _kind(value: Any) -> object:
     """All that Numba's type depends on."""
     if isinstance(value, tuple):
         return type(value), *map(_kind, value)
