@@ -65,7 +65,9 @@ class StaticDesign:
             def widen(chosen: Flags) -> Floats | None:
                 return program.widest_margin(chosen, unwanted, low, high)
 
-            widest = self._alternate(widen, lambda value: -margin_of(value), self._choice(self._value), rounds=3)
+            widest = self._alternate(
+                program, widen, lambda value: -margin_of(value), self._choice(self._value), rounds=3
+            )
             if widest is not None:
                 margins = unwanted * margin_of(widest) * (1 - _SAME)
                 leanest = program.least_change(self._choice(widest), margins, low, high)
@@ -120,16 +122,21 @@ class StaticDesign:
         return self.budget <= self.safe_below * (1 + _SAME)
 
     def _consider(self, chosen: Flags, program: Program) -> None:
-        value = self._alternate(program.least_budget, self._needed, chosen, _ALTERNATIONS)
+        value = self._alternate(program, program.least_budget, self._needed, chosen, _ALTERNATIONS)
         if value is not None and (budget := self._needed(value) + _ROUNDING * np.abs(value).max()) < self.budget:
             rounding = _SAME * budget + 2 * self._solution.tie
             if self.margin(self._table(value, -budget, budget)) >= -rounding:
                 self._value, self.budget = value, float(budget)
 
     def _alternate(
-        self, solver: Callable[[Flags], Floats | None], loss: Callable[[Floats], float], chosen: Flags, rounds: int
+        self,
+        program: Program,
+        solver: Callable[[Flags], Floats | None],
+        loss: Callable[[Floats], float],
+        chosen: Flags,
+        rounds: int,
     ) -> Floats | None:
-        best, slight = None, _SAME if self._program.whole else _SLIGHT
+        best, slight = None, _SAME if program.whole else _SLIGHT
         for _ in range(rounds):
             value = solver(chosen)
             if value is None or (best is not None and loss(value) >= loss(best) - slight * abs(loss(best))):
