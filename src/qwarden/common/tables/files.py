@@ -205,6 +205,6 @@ def _under_header(header: Sequence[str], cells: pd.DataFrame, *, header_row: int
 
 def _any_filled(cells: pd.DataFrame) -> np.ndarray:
     filled = np.zeros(len(cells), bool)
-    for _, column in cells.items():
-        filled[~filled] = column.to_numpy()[~filled] != ""
+    for position in range(cells.shape[1]):  # pandas 2 would keep the columns of `items`, with stale `attrs`
+        filled[~filled] = cells.iloc[:, position].to_numpy()[~filled] != ""
     return filled
