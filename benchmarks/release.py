@@ -16,7 +16,7 @@ from interfaces import as_command
 
 ROOT, RELEASE, TARGET = Path(__file__).resolve().parents[1], "fa06dba", 0.6
 COLD = "audit grid:6 --target 1=0"
-WARM = (  # only the first two were profiled while tuning
+WARM = (  # grid:14 and grid:60 were never profiled, so nothing is tuned to them
     COLD,
     "audit CliffWalkingSlippery-v1",
     "audit FrozenLake-v1 --gamma 0.95 --target 14=0",
