@@ -34,7 +34,7 @@ class _App(typer.Typer):
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         if "numba" not in sys.modules:
             os.environ.pop("NUMBA_DISABLE_JIT", None)  # left over from debugging, it would turn seconds into days
-        # Imports and the compiler make millions of lasting objects. Searching them for garbage is a fifth of a command.
+        # Imports and the compiler make millions of lasting objects. Searching them for garbage is wasted time.
         gc.set_threshold(_OBJECTS_A_COLLECTION)
         atexit.register(gc.freeze)
         for stream in (sys.stdout, sys.stderr):

@@ -12,9 +12,9 @@ from qwarden.poisoning.mdp.model import Flags, Floats, Mdp
 MAX_STATES = 3000
 _MOST_ROUNDS = 100
 _STATES_TO_ITERATE, _MOST_PRODUCTS = 400, 60
-_EPSILON = float(np.finfo(float).eps)
-_RESIDUAL = 32 * _EPSILON
-_GAIN = 8 * _EPSILON  # of the largest value. An action changes only for more, so ties cannot cycle
+EPSILON = float(np.finfo(float).eps)
+_RESIDUAL = 32 * EPSILON
+_GAIN = 8 * EPSILON  # of the largest value. An action changes only for more, so ties cannot cycle
 
 
 def worth_in_sweeps(mdp: Mdp, *, average: bool) -> float:
@@ -54,7 +54,7 @@ def _solved(matrix: sparse.csr_array, paid: Floats) -> Floats:
     """Where a walk soon forgets its start, a few dozen products are as exact as elimination, and far quicker."""
     if len(paid) >= _STATES_TO_ITERATE:
         with np.errstate(all="ignore"):  # a breakdown fails the test below
-            value, _ = bicgstab(matrix, paid, rtol=_EPSILON, maxiter=_MOST_PRODUCTS // 2)
+            value, _ = bicgstab(matrix, paid, rtol=EPSILON, maxiter=_MOST_PRODUCTS // 2)
             if np.abs(matrix @ value - paid).max() < _RESIDUAL * np.abs(value).max():
                 return value
     return np.linalg.solve(matrix.toarray(), paid)

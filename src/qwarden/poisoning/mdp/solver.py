@@ -15,9 +15,8 @@ from numba import njit
 
 from qwarden.poisoning.mdp.gauss_seidel import Dynamics, Sweeper, back_up, outward_order, pessimistic_start
 from qwarden.poisoning.mdp.model import Flags, Floats, Ints, Mdp
-from qwarden.poisoning.mdp.policy_iteration import best_values, mixed_values, worth_in_sweeps
+from qwarden.poisoning.mdp.policy_iteration import EPSILON, best_values, mixed_values, worth_in_sweeps
 
-_EPSILON = float(np.finfo(float).eps)
 _RELATIVE_ERROR = 1e-12
 _DWARFING = 1e4
 _FEWEST_SWEEPS, _SWEEPS_TO_LEAP = 4, 48  # too few to leap ahead are worth only a guess for policy iteration
@@ -72,7 +71,7 @@ def _error(first: Ints, reward: Floats, value: Floats, backed_up: Floats, gamma:
     for state, before in enumerate(value):
         largest_value, residual = max(largest_value, abs(before)), max(residual, abs(backed_up[state] - before))
     largest_reward = max(min(largest_reward, _DWARFING * (largest_value + residual)), cancelled)
-    rounding = (2 * longest_row + 4) * _EPSILON * (largest_reward + largest_value)
+    rounding = (2 * longest_row + 4) * EPSILON * (largest_reward + largest_value)
     return (gamma * residual + rounding) / (1 - gamma)
 
 
@@ -102,7 +101,7 @@ def _masked(mdp: Mdp, reward: Floats, allowed: Flags | None) -> Floats:
 
 def _settle(mdp: Mdp, reward: Floats, tolerance: float, at_least: Floats | float, average: bool) -> Floats:
     start = pessimistic_start(reward, mdp.gamma)
-    relative = max(_RELATIVE_ERROR * (1 - mdp.gamma), 8 * _EPSILON)
+    relative = max(_RELATIVE_ERROR * (1 - mdp.gamma), 8 * EPSILON)
     # The floor ends the approach to a value of exactly 0, and the cap ends any cycle made by rounding.
     absolute = tolerance * (1 - mdp.gamma) + relative * 1e-6 * abs(start[0])
     sweeper, cap = _prepared(mdp)[1], 200 / (1 - mdp.gamma)

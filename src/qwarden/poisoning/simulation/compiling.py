@@ -50,10 +50,13 @@ def compiling_ahead(calls: Sequence[tuple[Any, ...]], helpers: int) -> Iterator[
     A call is a function and its arguments. What a helper has not begun when it is needed, or fails at, is
     compiled here as usual.
     """
+    if not helpers or numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        yield
+        return
     wanted = [(function, _signature(tuple(arguments))) for function, *arguments in calls if not _foreign(arguments)]
-    pool = ThreadPoolExecutor(min(max(1, helpers), _MOST_HELPERS))
+    pool = ThreadPoolExecutor(min(helpers, _MOST_HELPERS))
     with Processes() as processes:
-        for each in dict.fromkeys(wanted) if helpers and not numba.config.DISABLE_JIT else ():  # type: ignore[attr-defined]
+        for each in dict.fromkeys(wanted):
             if not _is_on_disk(*each):
                 _UNDER_WAY[each] = pool.submit(processes.call, packed(partial(_put_on_disk, *each), ()))
         try:

@@ -79,10 +79,11 @@ class Campaign:
 
     def __post_init__(self) -> None:
         first, *later = self.phases
-        spans = ("step" if (length := self.steps - each.start) == 1 else f"{length:,} steps" for each in later)
-        clauses = (f", then for the last {span} {each.tactic.words}" for span, each in zip(spans, later, strict=True))
-        words = f"With changes of up to {number(self.budget)}, the attacker {first.tactic.words}{''.join(clauses)}."
-        object.__setattr__(self, "description", words)
+        words = f"With changes of up to {number(self.budget)}, the attacker {first.tactic.words}"
+        for phase in later:
+            length = self.steps - phase.start
+            words += f", then for the last {'step' if length == 1 else f'{length:,} steps'} {phase.tactic.words}"
+        object.__setattr__(self, "description", f"{words}.")
 
     @property
     def reads_q(self) -> bool:
