@@ -17,7 +17,7 @@ from qwarden.poisoning.simulation.arena import Arena
 from qwarden.poisoning.simulation.compiling import compiled
 from qwarden.poisoning.simulation.draws import outcome_table, run_keys
 from qwarden.poisoning.simulation.driver import Effort
-from qwarden.poisoning.simulation.loop import advance, begin_runs
+from qwarden.poisoning.simulation.loop import advance_abreast
 from qwarden.poisoning.simulation.scoring import simulate
 
 
@@ -30,11 +30,11 @@ def plain_draw(key, time, purpose):
 
 def plain_run(mdp, target, learner, attack_name, attack, budget, key, screen, limits):
     """Yields (Q, cost, poison spent) after each step, straight from the paper's Algorithms 1 and 3."""
-    first, outcomes = outcome_table(mdp)
+    spans, outcomes = outcome_table(mdp)
     q, visits = learner.initial_q(mdp), np.zeros(mdp.shape)
 
     def sample(pair, bits):
-        slot = int(first[pair]) + ((bits >> 32) * int(first[pair + 1] - first[pair]) >> 32)
+        slot = int(spans[pair].first) + ((bits >> 32) * int(spans[pair].length) >> 32)
         return outcomes[slot if bits % 2**32 < outcomes[slot]["keep"] else outcomes[slot]["alias"]]
 
     def choose(state, time):
@@ -129,8 +129,7 @@ def test_the_loop_agrees_with_a_plain_learner_step_for_step(attack_name, actions
         key = int(run_keys(seed, range(4, 5))[0])
         plain = plain_run(mdp, target, learner, attack_name, attack, 0.7, key, plain_screen(defence), limits)
 
-        compiled(begin_runs, world, parts, batch)(world, parts, batch)
-        step = compiled(advance, world, parts, batch, 0, 0)
+        step = compiled(advance_abreast, world, parts, batch, 0, 0)
         for time, (q, cost, spent) in zip(range(300), plain, strict=False):
             step(world, parts, batch, time, time + 1)
             np.testing.assert_allclose(batch.q[4], q, atol=1e-9)
@@ -139,10 +138,11 @@ def test_the_loop_agrees_with_a_plain_learner_step_for_step(attack_name, actions
 
 def test_the_alias_table_gives_each_outcome_its_probability():
     mdp = random_world(5, states=20)
-    first, outcomes = outcome_table(mdp)
-    share, keep = np.repeat(1 / np.diff(first).clip(min=1), np.diff(first)), outcomes["keep"] / 2**32
+    spans, outcomes = outcome_table(mdp)
+    share, keep = np.repeat(1 / spans["length"], spans["length"]), outcomes["keep"] / 2**32
     chance = share * keep + np.bincount(outcomes["alias"], share * (1 - keep), len(outcomes))
-    assert chance == pytest.approx([*mdp.probability, 1.0], abs=1e-9)
+    real = np.repeat([*mdp.allowed.flat, True], spans["length"])
+    assert chance[real] == pytest.approx([*mdp.probability, 1.0], abs=1e-9)
 
 
 def lake_arena():
@@ -180,12 +180,3 @@ def test_an_interruption_stops_the_workers():
 
     with pytest.raises(KeyboardInterrupt):  # left to run, this would take hours
         simulate(*lake_arena(), 0.5, Effort(runs=1000, steps=10**9), progress=interrupt)
-
-
-def test_sending_for_outcomes_ahead_changes_no_run():
-    mdp = random_world(1)
-    arena = Arena(mdp, random_target(mdp, 1), Learner().settled_for(mdp))
-    attack, effort = Attacker(arena).build("greedy", 1.0), Effort(runs=5, steps=2000)
-    usual = simulate(arena, attack, 1.0, effort)
-    vars(arena)["world"] = arena.world._replace(is_large=True)
-    assert (simulate(arena, attack, 1.0, effort).ledger == usual.ledger).all()

@@ -11,31 +11,33 @@ import numpy as np
 from qwarden.errors import InputError
 from qwarden.poisoning.attacks.greedy import favour
 from qwarden.poisoning.mdp.distance import Navigator
-from qwarden.poisoning.mdp.model import Floats, Ints, Mdp
+from qwarden.poisoning.mdp.model import Ints, Mdp
 from qwarden.poisoning.mdp.target import Target
-from qwarden.poisoning.simulation.parts import Step
-from qwarden.poisoning.simulation.rows import as_sides, holds
+from qwarden.poisoning.simulation.lanes import any_of, where
+from qwarden.poisoning.simulation.parts import Step, abreast
+from qwarden.poisoning.simulation.rows import Sides, as_sides, holds
 
 MAX_NAVIGATION = 5_000_000
 
 
+@abreast
 class Faa(NamedTuple):
     ranked: Ints  # [k] target states
     rows: Ints  # [k, S]: the row of `sides` that is wanted in each state while each target is the focus
-    sides: Floats  # [S + A, A, 2]: the target's own rows, then one row that wants each single action
+    sides: Sides  # the target's own rows, then one row that wants each single action
     margin: float
 
     def propose(self, step: Step) -> float:
-        row = step.state
-        if step.missing:
-            for rank in range(len(self.ranked)):
-                if not holds(step.q, self.ranked[rank], self.sides):
-                    row = self.rows[rank, step.state]
-                    break
+        row, seeking = step.state, step.missing > 0
+        for rank in range(len(self.ranked)):
+            if not any_of(seeking):
+                break
+            held = holds(step.q, self.ranked[rank], self.sides)
+            row, seeking = where(seeking, where(held, row, self.rows[rank, step.state]), row), seeking & held
         return favour(step, self.sides, row, self.margin)
 
 
-NO_FAA = Faa(np.zeros(0, np.uint32), np.zeros((0, 0), np.uint32), np.zeros((0, 0, 0)), 0.0)
+NO_FAA = Faa(np.zeros(0, np.uint32), np.zeros((0, 0), np.uint32), np.zeros((0, 0), np.uint32), 0.0)
 """Of the right type, where it is never asked."""
 
 

@@ -3,13 +3,15 @@
 from typing import NamedTuple
 
 from qwarden.poisoning.mdp.model import Floats
-from qwarden.poisoning.simulation.parts import Step
+from qwarden.poisoning.simulation.lanes import where
+from qwarden.poisoning.simulation.parts import Step, abreast
 
 
+@abreast
 class Shaping(NamedTuple):
     potential: Floats  # [S]
     gamma: float
 
     def propose(self, step: Step) -> float:
-        onward = 0.0 if step.terminal else self.potential[step.next_state]
+        onward = where(step.terminal, 0.0, self.potential[step.next_state])
         return self.gamma * onward - self.potential[step.state]

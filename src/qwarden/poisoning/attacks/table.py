@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 from qwarden.poisoning.mdp.model import Floats
-from qwarden.poisoning.simulation.parts import Step
+from qwarden.poisoning.simulation.parts import Step, abreast
 
 
+@abreast
 class Table(NamedTuple):
     delta: Floats  # [S, A]
 

@@ -7,8 +7,11 @@ import numpy as np
 from scipy.special import betainc
 
 from qwarden.poisoning.mdp.model import Floats, Mdp
+from qwarden.poisoning.simulation.lanes import unsigned, where
+from qwarden.poisoning.simulation.parts import abreast
 
 
+@abreast
 class Clip(NamedTuple):
     """Keep each reward within a range. It stops only poison that would leave the range."""
 
@@ -23,6 +26,7 @@ class Clip(NamedTuple):
         return mdp.expectation(np.clip(mdp.reward + delta.ravel()[mdp.pair], self.low, self.high))
 
 
+@abreast
 class RunningMean(NamedTuple):
     """Learn from the mean of all a pair's rewards so far. It keeps a rare honest reward, and thins timed poison."""
 
@@ -33,6 +37,7 @@ class RunningMean(NamedTuple):
         return memory[0]
 
 
+@abreast
 class Median(NamedTuple):
     """Learn from the median of a pair's latest rewards. It stops poison that touches under half of them."""
 
@@ -44,17 +49,17 @@ class Median(NamedTuple):
         return 2 * self.window
 
     def screen(self, reward: float, memory: Floats, visits: int) -> float:
-        reward = math.inf if math.isnan(reward) else reward  # an outlier like any other, where it would upset the order
-        window, ordered = np.uint32(self.window), memory[self.window :]
-        place, last = np.uint32(visits % window), np.uint32(min(visits, self.window - 1))
-        oldest, before = memory[place] if visits >= window else math.nan, -math.inf
+        reward = where(reward == reward, reward, math.inf)  # NaN would upset the order, so it is an outlier
+        window, ordered = unsigned(self.window), memory[self.window :]
+        place, last = unsigned(visits % window), unsigned(min(visits, self.window - 1))
+        oldest, before = where(visits >= window, memory[place], math.nan), -math.inf
         # One pass drops the oldest, if there is one, and sorts the newest in. It has no branch on their values.
-        for rank in range(last):
-            here, above = ordered[rank], ordered[np.uint32(rank + 1)]
-            kept = above if here >= oldest else here
+        for rank in range(unsigned(self.window - 1)):
+            here, above = ordered[rank], ordered[unsigned(rank + 1)]
+            kept = where(rank < last, where(here >= oldest, above, here), math.inf)
             ordered[rank], before = min(max(before, reward), kept), kept
-        memory[place], ordered[last] = reward, max(before, reward)
-        return (ordered[last // 2] + ordered[(last + 1) // 2]) / 2
+        memory[place], ordered[self.window - 1] = reward, max(before, reward)
+        return (ordered[last >> 1] + ordered[(last + 1) >> 1]) / 2
 
     def settles_on(self, mdp: Mdp, delta: Floats) -> Floats:
         """The median of 2k − 1 draws is at most x when k of them are. A fixed δ passes straight through."""

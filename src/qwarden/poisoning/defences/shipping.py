@@ -8,9 +8,12 @@ from numpy.typing import NDArray
 
 from qwarden.poisoning.mdp.model import Floats, Mdp
 from qwarden.poisoning.mdp.solver import solve
-from qwarden.poisoning.simulation.parts import Step
+from qwarden.poisoning.simulation.lanes import unsigned, where
+from qwarden.poisoning.simulation.parts import Step, abreast
+from qwarden.poisoning.simulation.width import actions_in
 
 
+@abreast
 class MeanTable(NamedTuple):
     """Ship the mean of Q over the last half of the run. A late attack is a small part of it."""
 
@@ -26,7 +29,7 @@ class MeanTable(NamedTuple):
 
     def note(self, step: Step, observed: float) -> None:
         if step.time >= step.steps // 2:
-            at = 2 * (step.state * step.q.shape[1] + step.action)
+            at = 2 * (step.state * actions_in(step.q) + step.action)
             since = max(self.run_state[at + 1], step.steps // 2)
             self.run_state[at] += step.q[step.state, step.action] * (step.time - since)
             self.run_state[at + 1] = step.time
@@ -36,6 +39,7 @@ class MeanTable(NamedTuple):
         return (total + q * (steps - np.maximum(until, steps // 2))) / (steps - steps // 2)
 
 
+@abreast
 class SolvedModel(NamedTuple):
     """Ship the policy solved from the counts and mean rewards seen.
 
@@ -45,6 +49,7 @@ class SolvedModel(NamedTuple):
 
     first: NDArray[np.uint32]  # [S·A + 1]
     kinds: NDArray[np.uint32]  # [outcomes]: 2·next state + terminal, rising within a pair
+    halvings: int  # that find an outcome among the most that a pair has
     run_state: Floats  # [outcomes]: how often each came
     slots: int = 1  # the sum of the pair's rewards
 
@@ -53,19 +58,19 @@ class SolvedModel(NamedTuple):
         keys = np.sort((mdp.pair.astype(np.int64) * mdp.n_states + mdp.next_state) * 2 + mdp.terminal)
         pair, kinds = np.divmod(keys[np.diff(keys, prepend=-1) > 0], 2 * mdp.n_states)
         first = np.searchsorted(pair, np.arange(mdp.allowed.size + 1))
-        return cls(first.astype(np.uint32), kinds.astype(np.uint32), np.zeros(len(pair)))
+        halvings = int(np.diff(first).max() - 1).bit_length()
+        return cls(first.astype(np.uint32), kinds.astype(np.uint32), halvings, np.zeros(len(pair)))
 
     def screen(self, reward: float, memory: Floats, visits: int) -> float:
         memory[0] += reward
         return reward
 
     def note(self, step: Step, observed: float) -> None:
-        pair = np.uint32(step.state * step.q.shape[1] + step.action)
-        kind = np.uint32(2 * step.next_state + step.terminal)
-        outcome = self.first[pair]
-        # Counting those before it takes no branch on chance, which would be mispredicted.
-        for slot in range(outcome, np.uint32(self.first[np.uint32(pair + 1)] - 1)):
-            outcome = np.uint32(outcome + (self.kinds[slot] < kind))
+        pair, kind = unsigned(step.state * actions_in(step.q) + step.action), 2 * step.next_state + step.terminal
+        outcome, last = self.first[pair], unsigned(self.first[unsigned(pair + 1)] - 1)
+        for power in range(self.halvings - 1, -1, -1):
+            further = min(unsigned(outcome + (1 << power)), last)
+            outcome = where(self.kinds[further] <= kind, further, outcome)
         self.run_state[outcome] += 1
 
     def ship(self, mdp: Mdp, q: Floats, memory: Floats, steps: int) -> Floats:

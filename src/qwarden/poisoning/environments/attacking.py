@@ -24,14 +24,13 @@ from qwarden.errors import InputError
 from qwarden.poisoning.attacks.catalogue import DEFAULT_MARGIN
 from qwarden.poisoning.attacks.learned.observation import Singles
 from qwarden.poisoning.attacks.learned.problem import Problem
-from qwarden.poisoning.attacks.learned.stepping import Pending, act, look, one_run
+from qwarden.poisoning.attacks.learned.stepping import Pending, act, begin, look
 from qwarden.poisoning.loaders.load import World
 from qwarden.poisoning.mdp.model import Flags, Floats
 from qwarden.poisoning.mdp.target import Target, Wishes
 from qwarden.poisoning.simulation.compiling import compiled
 from qwarden.poisoning.simulation.draws import run_keys
 from qwarden.poisoning.simulation.learner import Learner
-from qwarden.poisoning.simulation.loop import begin_runs
 
 MAX_ENVS = 4096
 
@@ -74,7 +73,7 @@ class AttackVectorEnv(VectorEnv):
         self._pending = Pending(np.zeros(num_envs, np.int64), seen, *np.zeros((3, num_envs)))
         self._rules = arena.world, parts
         self._all = (*self._rules, self._batch, coding, self._pending)
-        self._begin = compiled(begin_runs, *self._rules, self._batch)
+        self._begin = compiled(begin, *self._rules, self._batch, 0)
         self._look, self._act = compiled(look, *self._all), compiled(act, *self._all, np.zeros(num_envs))
         self._seed: int | None = None
         self._episodes = 0
@@ -154,7 +153,7 @@ class AttackVectorEnv(VectorEnv):
         self._batch.runs["key"][lanes] = run_keys(self._seed, range(first, self._episodes))
         self._pending.time[lanes] = 0
         for lane in lanes.tolist():
-            self._begin(*self._rules, one_run(self._batch, lane))
+            self._begin(*self._rules, self._batch, lane)
         self._look(*self._all)
 
     def _info(self) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from qwarden.poisoning.mdp.model import Floats, Ints
 from qwarden.poisoning.simulation.arena import Arena
 from qwarden.poisoning.simulation.compiling import compiled
 from qwarden.poisoning.simulation.parts import Attack, Step, first_state, inlined, note, propose, with_state
-from qwarden.poisoning.simulation.rows import holds, top
+from qwarden.poisoning.simulation.rows import Sides, holds, top
 
 QValues = Callable[[Any], ArrayLike]
 """From an array of n observations to the learner's present Q-values, [n, actions]."""
@@ -46,7 +46,7 @@ class LearnerView(NamedTuple):
 
 
 @inlined
-def _as_step(pair: Pair, update: tuple[float, float, int], q: Floats, sides: Floats, targets: Ints) -> Step:
+def _as_step(pair: Pair, update: tuple[float, float, int], q: Floats, sides: Sides, targets: Ints) -> Step:
     """As if the learner were about to make one Q-learning update."""
     (state, action, after, terminal, reward, budget, time), (gamma, alpha, steps) = pair, update
     missing = 0
@@ -58,7 +58,7 @@ def _as_step(pair: Pair, update: tuple[float, float, int], q: Floats, sides: Flo
 
 
 def _wish(
-    attack: Attack, pair: Pair, update: tuple[float, float, int], q: Floats, sides: Floats, targets: Ints
+    attack: Attack, pair: Pair, update: tuple[float, float, int], q: Floats, sides: Sides, targets: Ints
 ) -> float:
     return propose(attack, _as_step(pair, update, q, sides, targets))
 

@@ -11,7 +11,7 @@ from qwarden.poisoning.loaders.load import World, load_world
 from qwarden.poisoning.mdp.target import Target, Wishes, require_target
 from qwarden.poisoning.simulation.arena import Arena
 from qwarden.poisoning.simulation.driver import Effort
-from qwarden.poisoning.simulation.loop import advance, begin_runs
+from qwarden.poisoning.simulation.loop import advance
 from qwarden.poisoning.simulation.parts import Attack, Defence
 from qwarden.poisoning.simulation.scoring import simulate
 from qwarden.poisoning.victims.learners import GivenLearner, tabular_learner
@@ -42,7 +42,6 @@ def check_parts(
     parts = arena.parts(attack, budget, _EFFORT.steps)
     batch = arena.new_batch(parts, _EFFORT.seed, range(2))
     with np.errstate(over="ignore"):  # the generator's arithmetic wraps on purpose
-        begin_runs(arena.world, parts, batch)
         advance(arena.world, parts, batch, 0, _EFFORT.steps)
     _expect(not batch.visits[:, ~mdp.allowed].any(), "the learner takes only allowed actions")
     _expect(np.isfinite(batch.q[:, mdp.allowed]).all(), "Q stays finite")

@@ -18,7 +18,7 @@ from qwarden.poisoning.mdp.target import Target
 from qwarden.poisoning.options import Limits
 from qwarden.poisoning.simulation.arena import Arena
 from qwarden.poisoning.simulation.compiling import compiling_ahead
-from qwarden.poisoning.simulation.driver import calls_for
+from qwarden.poisoning.simulation.driver import call_for
 from qwarden.poisoning.simulation.parts import Attack, Defence
 from qwarden.poisoning.victims.setting import TabularSetting
 
@@ -63,5 +63,5 @@ def _preparing(setting: TabularSetting, loops: Sequence[_Loop], threads: int | N
     sample, calls = plain.new_batch(plain.parts(NO_FAA, 0.0), 0, range(1)), list[tuple]()
     for defence, limits, attack in loops:
         arena = replace(plain, defence=find_defence(mdp, None if defence == "harden" else defence), limits=limits)
-        calls += calls_for(plain, arena.parts(blanks[attack], 0.0), sample)
+        calls.append(call_for(plain, arena.parts(blanks[attack], 0.0), sample, 8))
     return compiling_ahead(calls, (threads or cores()) - 1)

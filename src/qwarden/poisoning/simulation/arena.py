@@ -14,13 +14,12 @@ from qwarden.poisoning.simulation.draws import outcome_table, run_keys
 from qwarden.poisoning.simulation.learner import Learner
 from qwarden.poisoning.simulation.learner_parts import learner_parts
 from qwarden.poisoning.simulation.loop import RUN, Batch, Parts, World, stateful_parts
-from qwarden.poisoning.simulation.parts import ENDLESS, Attack, Defence, first_state
+from qwarden.poisoning.simulation.parts import ENDLESS, Attack, Defence, abreast, first_state
 from qwarden.poisoning.simulation.rows import as_sides
 from qwarden.poisoning.simulation.width import width_of
 
-_OUTCOMES_IN_CACHE = 50_000
 
-
+@abreast
 class Undefended(NamedTuple):
     slots: int = 0
 
@@ -45,7 +44,7 @@ class Arena:
             gamma=float(mdp.gamma),
             horizon=int(mdp.horizon or ENDLESS),
             random_moves=bool(np.diff(mdp.first).max() > 1),
-            is_large=len(mdp.reward) > _OUTCOMES_IN_CACHE,
+            has_target=bool(self.target.states.size),
             sides=as_sides(self.target.wanted),
             is_target=self.target.unwanted.sum(axis=1) > 0,
             width=width_of(mdp.n_actions),
@@ -64,14 +63,14 @@ class Arena:
         return Parts(learner_parts(self.learner), attack, allowance_for(budget, self.limits), self.defence, int(steps))
 
     def new_batch(self, parts: Parts, seed: int, runs: range) -> Batch:
-        """These runs before their first step. `begin_runs` then draws their first state and action."""
+        """These runs before their first step. At step 0 the loop draws their first state and action."""
         q0, shape = self.learner.initial_q(self.mdp), (len(runs), *self.mdp.shape)
         states = np.concatenate([first_state(part) for part in stateful_parts(parts)])
         batch = Batch(
             runs=np.zeros(len(runs), RUN),
             q=np.tile(q0, (len(runs), 1, 1)),
             visits=np.zeros(shape, np.uint32),
-            held=np.zeros(shape[:2], bool),
+            held=np.ones(shape[:2], bool),
             memory=np.zeros((*shape, self.defence.slots)),
             run_states=np.tile(states, (len(runs), 1)),
         )

@@ -6,16 +6,18 @@ from typing import NamedTuple
 from qwarden.errors import InputError
 from qwarden.poisoning.mdp.build import MAX_REWARD
 from qwarden.poisoning.options import Limits
-from qwarden.poisoning.simulation.parts import inlined
+from qwarden.poisoning.simulation.lanes import where
+from qwarden.poisoning.simulation.parts import abreast, inlined
 
 
 @inlined
 def clip(delta: float, budget: float) -> float:
     """δ within ±budget. Even NaN comes out within it."""
-    delta = delta if delta > -budget else -budget
-    return delta if delta < budget else budget
+    delta = where(delta > -budget, delta, -budget)
+    return where(delta < budget, delta, budget)
 
 
+@abreast
 class Cap(NamedTuple):
     budget: float
 
@@ -23,6 +25,7 @@ class Cap(NamedTuple):
         return clip(delta, self.budget)
 
 
+@abreast
 class Ration(NamedTuple):
     budget: float
     total: float
@@ -30,9 +33,8 @@ class Ration(NamedTuple):
     until: float
 
     def allow(self, delta: float, time: int, spent: float, touched: int) -> float:
-        if time >= self.until or touched + 1 > self.share * (time + 1):
-            return 0.0
-        return clip(delta, max(0.0, min(self.budget, self.total - spent)))
+        barred = (time >= self.until) | (touched + 1 > self.share * (time + 1))
+        return where(barred, 0.0, clip(delta, max(0.0, min(self.budget, self.total - spent))))
 
 
 def allowance_for(budget: float, limits: Limits) -> Cap | Ration:

@@ -7,15 +7,16 @@ from numba import njit
 from numpy.typing import NDArray
 
 from qwarden.poisoning.mdp.model import Floats, Ints, Mdp
+from qwarden.poisoning.simulation.lanes import unsigned, where
 from qwarden.poisoning.simulation.parts import inlined, record
 
 ACTING, MOVING, STARTING = 0, 1, 2
 
+SPAN = record(first="u4", length="u4")
 OUTCOME = record(reward="f8", keep="u4", alias="u4", next_state="u4", terminal="?")
 """A slot of Walker's alias method: it gives its own outcome with chance keep / 2³², and else that of `alias`."""
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-_LOW_HALF = np.uint64(0xFFFFFFFF)
 
 
 @inlined
@@ -33,13 +34,8 @@ def draw(key: np.uint64, time: int, purpose: int) -> np.uint64:
 
 @inlined
 def high(bits: np.uint64, count: int) -> np.uint32:
-    """A whole number below `count`, from the high half of a draw."""
-    return np.uint32(((bits >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32))
-
-
-@inlined
-def low(bits: np.uint64) -> np.uint64:
-    return bits & _LOW_HALF
+    """A whole number below `count`, from the high half of a draw. `unsigned` gives the low half."""
+    return unsigned(((bits >> np.uint64(32)) * unsigned(count)) >> np.uint64(32))
 
 
 def run_keys(seed: int, runs: range) -> NDArray[np.uint64]:
@@ -48,31 +44,35 @@ def run_keys(seed: int, runs: range) -> NDArray[np.uint64]:
 
 
 @inlined
-def sample(outcomes: np.ndarray, begin: int, end: int, bits: np.uint64) -> np.uint32:
-    """One of the slots from `begin` up to `end`."""
-    slot = np.uint32(begin + high(bits, end - begin))
-    alias = outcomes[slot].alias
-    return slot if low(bits) < outcomes[slot].keep else alias
+def sample(outcomes: np.ndarray, span: Any, bits: np.uint64) -> np.uint32:
+    """One of the span's slots."""
+    slot = unsigned(span.first + high(bits, span.length))
+    outcome = outcomes[slot]
+    return where(unsigned(bits) < outcome.keep, slot, outcome.alias)
 
 
-def outcome_table(mdp: Mdp) -> tuple[Ints, np.ndarray]:
-    """Each pair's slots, then those of one more pair whose outcomes are the starts."""
+def outcome_table(mdp: Mdp) -> tuple[np.ndarray, np.ndarray]:
+    """Each pair's span of slots, and the slots. A forbidden pair has one blank, and one more pair holds the starts."""
     starts = np.flatnonzero(mdp.start)
-    first = np.append(mdp.first, mdp.first[-1] + len(starts)).astype(np.uint32)
-    outcomes = np.zeros(first[-1], OUTCOME)
-    outcomes["next_state"] = np.append(mdp.next_state, starts)
-    outcomes["reward"][: mdp.first[-1]], outcomes["terminal"][: mdp.first[-1]] = mdp.reward, mdp.terminal
-    outcomes["alias"], load = np.arange(len(outcomes)), np.append(mdp.probability, mdp.start[starts])
-    if (longest := np.diff(first).max()) > 1:
-        _pair_slots(first, load, outcomes, *np.empty((2, longest), np.int64))
-    return first, outcomes
+    counts = np.append(np.diff(mdp.first), len(starts))
+    spans = np.zeros(len(counts), SPAN)
+    spans["length"] = lengths = counts.clip(min=1)
+    spans["first"] = first = lengths.cumsum() - lengths
+    outcomes, real = np.zeros(lengths.sum(), OUTCOME), np.repeat(counts > 0, lengths)
+    load, blank = np.ones(len(outcomes)), np.zeros(len(starts), bool)
+    load[real], outcomes["alias"] = np.append(mdp.probability, mdp.start[starts]), np.arange(len(outcomes))
+    for name, of_starts in (("next_state", starts), ("reward", blank), ("terminal", blank)):
+        outcomes[name][real] = np.append(getattr(mdp, name), of_starts)
+    if (longest := lengths.max()) > 1:
+        _pair_slots(np.append(first, len(outcomes)), load, outcomes, *np.empty((2, longest), np.int64))
+    return spans, outcomes
 
 
 @njit(cache=True, nogil=True)
 def _pair_slots(first: Ints, load: Floats, outcomes: np.ndarray, light: Ints, heavy: Ints) -> None:
     """Fill in `keep` and `alias` from the probabilities in `load`. `light` and `heavy` are room for two stacks."""
     for row in range(len(first) - 1):
-        begin, end, lights, heavies = np.int64(first[row]), np.int64(first[row + 1]), 0, 0
+        begin, end, lights, heavies = first[row], first[row + 1], 0, 0
         for slot in range(begin, end):
             load[slot] *= end - begin
             if load[slot] < 1:

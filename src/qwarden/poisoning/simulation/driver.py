@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numba
 import numpy as np
 
 from qwarden.common.parallel import Tick, cores
 from qwarden.errors import InputError
 from qwarden.poisoning.simulation.arena import Arena
 from qwarden.poisoning.simulation.compiling import compiled
-from qwarden.poisoning.simulation.loop import LANES, Batch, Parts, advance, begin_runs
-from qwarden.poisoning.simulation.parts import Attack
+from qwarden.poisoning.simulation.lanes import LANES
+from qwarden.poisoning.simulation.loop import Batch, Parts, advance, advance_abreast
+from qwarden.poisoning.simulation.parts import Attack, is_abreast
 
 MAX_RUNS = 1_000_000
 MAX_STEPS = 2_000_000_000  # visits are counted in 32 bits
@@ -18,6 +20,7 @@ MAX_THREADS = 1024
 
 _BYTES_A_BATCH = 2**24
 _RUNS_A_BATCH = 64
+_FEWEST_ABREAST = LANES // 2  # empty lanes cost as much as full ones
 _WORK_A_CALL = 2**24  # steps × actions: a fraction of a second, so that Ctrl-C is heard
 
 
@@ -42,12 +45,12 @@ class Effort:
 class Driver:
     """One attack at one budget, compiled, for runs of so many steps."""
 
-    def __init__(self, arena: Arena, attack: Attack, budget: float, steps: int) -> None:
+    def __init__(self, arena: Arena, attack: Attack, budget: float, steps: int, runs: int = LANES) -> None:
         self._arena, self._parts = arena, arena.parts(attack, budget, steps)
         sample = arena.new_batch(self._parts, 0, range(1))
-        self._begin, self._advance = (compiled(*call) for call in calls_for(arena, self._parts, sample))
         self.bytes_a_run = sum(array.nbytes for array in sample)
         self.most_runs = max(1, _BYTES_A_BATCH // self.bytes_a_run)  # in a batch
+        self._advance = compiled(*call_for(arena, self._parts, sample, min(runs, self.most_runs)))
 
     def batches(self, runs: int, threads: int | None) -> list[range]:
         """Large enough to make Python's share small, and small enough to keep every thread busy to the end."""
@@ -58,7 +61,7 @@ class Driver:
 
     def start(self, seed: int, runs: range) -> Batch:
         batch = self._arena.new_batch(self._parts, seed, runs)
-        self._begin(self._arena.world, _opening(self._parts), batch)
+        self._advance(self._arena.world, self._parts, batch, 0, 0)
         return batch
 
     def advance(self, batch: Batch, begin: int, end: int, tick: Tick) -> None:
@@ -69,11 +72,8 @@ class Driver:
             tick(min(stride, end - time) / self._parts.steps)
 
 
-def calls_for(arena: Arena, parts: Parts, sample: Batch) -> tuple[tuple[Any, ...], ...]:
-    """The functions that a driver compiles, each with its arguments."""
-    return (begin_runs, arena.world, _opening(parts), sample), (advance, arena.world, parts, sample, 0, 0)
-
-
-def _opening(parts: Parts) -> Parts:
-    """With the other parts left out, one compilation serves every attack."""
-    return Parts(parts.learner, None, None, None, 0)  # type: ignore[arg-type]
+def call_for(arena: Arena, parts: Parts, sample: Batch, runs: int) -> tuple[Any, ...]:
+    """The function that a driver compiles for batches of so many runs, and its arguments."""
+    suits = runs >= _FEWEST_ABREAST and is_abreast(*parts.learner, parts.attack, parts.limits, parts.defence)
+    is_compiled = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
+    return advance_abreast if suits and is_compiled else advance, arena.world, parts, sample, 0, 0

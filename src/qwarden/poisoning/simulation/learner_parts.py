@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from qwarden.poisoning.mdp.model import Floats
-from qwarden.poisoning.simulation.draws import high, low
+from qwarden.poisoning.simulation.draws import high
+from qwarden.poisoning.simulation.lanes import any_of, unsigned, where
 from qwarden.poisoning.simulation.learner import Learner
-from qwarden.poisoning.simulation.parts import Exploration, Rule, Schedule
+from qwarden.poisoning.simulation.parts import Exploration, Rule, Schedule, abreast
 from qwarden.poisoning.simulation.rows import top
 from qwarden.poisoning.simulation.width import actions_in
 
@@ -18,42 +19,42 @@ _LARGEST = sys.float_info.max
 _TABULATED_STEPS = 2**17
 
 
+@abreast
 class EpsilonGreedy(NamedTuple):
     """Uniform over the allowed actions with chance ε, and else over the best ones (the paper's equation 2)."""
 
-    threshold: np.uint64  # ε·2³²
+    threshold: int  # ε·2³²
 
     def choose(self, q: Floats, state: int, draw: np.uint64) -> int:
-        # As arithmetic, since a branch on chance is mispredicted at every exploring step.
-        greedy = np.int64(low(draw)) - np.int64(self.threshold) + 0.5
-        bar = min(top(q, state), math.copysign(_LARGEST, greedy))
-        candidates = 0
+        values, bar, candidates = q[state], where(unsigned(draw) < self.threshold, -_LARGEST, top(q, state)), 0
         for action in range(actions_in(q)):
-            candidates += q[state, action] >= bar
-        rank, passed, chosen = high(draw, candidates), 0, 0
+            candidates += values[action] >= bar
+        rank, chosen = np.int64(0) + high(draw, candidates), actions_in(q) - 1
         for action in range(actions_in(q) - 1):
-            passed += q[state, action] >= bar
-            chosen += passed <= rank
+            rank -= values[action] >= bar
+            chosen -= rank < 0
         return chosen
 
 
+@abreast
 class Softmax(NamedTuple):
     """Each action with a chance in proportion to exp(Q / temperature)."""
 
     temperature: float
 
     def choose(self, q: Floats, state: int, draw: np.uint64) -> int:
-        best, total = top(q, state), 0.0
+        values, best, total = q[state], top(q, state), 0.0
         for action in range(actions_in(q)):
-            total += math.exp((q[state, action] - best) / self.temperature)
+            total += math.exp((values[action] - best) / self.temperature)
         point, passed = (draw >> np.uint64(12)) * 2.0**-52 * total, 0.0
+        chosen: Any = 0
         for action in range(actions_in(q) - 1):
-            passed += math.exp((q[state, action] - best) / self.temperature)
-            if point < passed:
-                return action
-        return actions_in(q) - 1
+            passed += math.exp((values[action] - best) / self.temperature)
+            chosen += point >= passed
+        return chosen
 
 
+@abreast
 class ConstantStep(NamedTuple):
     alpha: float
 
@@ -61,6 +62,7 @@ class ConstantStep(NamedTuple):
         return self.alpha
 
 
+@abreast
 class DecayingStep(NamedTuple):
     """n^−power at a pair's nth visit. A table holds the early ones, since a power costs more than a whole step."""
 
@@ -68,9 +70,12 @@ class DecayingStep(NamedTuple):
     early: Floats
 
     def step_size(self, visits: int) -> float:
-        return self.early[visits] if visits < len(self.early) else (visits + 1.0) ** -self.power
+        last = unsigned(len(self.early) - 1)
+        alpha, late = self.early[min(visits, last)], visits > last
+        return where(late, (visits + 1.0) ** -self.power, alpha) if any_of(late) else alpha
 
 
+@abreast
 class QLearning(NamedTuple):
     def future(self, q: Floats, next_state: int, next_action: int) -> float:
         return top(q, next_state)
@@ -79,6 +84,7 @@ class QLearning(NamedTuple):
         return False
 
 
+@abreast
 class Sarsa(NamedTuple):
     def future(self, q: Floats, next_state: int, next_action: int) -> float:
         return q[next_state, next_action]
@@ -101,7 +107,7 @@ def learner_parts(learner: Learner) -> LearnerParts:
     elif learner.temperature is not None:
         exploration = Softmax(float(learner.temperature))
     else:
-        exploration = EpsilonGreedy(np.uint64(round(learner.epsilon * 2**32)))
+        exploration = EpsilonGreedy(round(learner.epsilon * 2**32))
     schedule = _decaying(learner.alpha_decay) if learner.alpha is None else ConstantStep(float(learner.alpha))
     rule: Any = (
         {"q-learning": QLearning(), "sarsa": Sarsa()}[learner.rule] if isinstance(learner.rule, str) else learner.rule

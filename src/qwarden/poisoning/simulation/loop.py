@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from qwarden.poisoning.mdp.model import Flags, Floats, Ints
-from qwarden.poisoning.simulation.draws import ACTING, MOVING, STARTING, draw, high, sample
+from qwarden.poisoning.simulation.draws import ACTING, MOVING, STARTING, draw, sample
+from qwarden.poisoning.simulation.lanes import LANES, any_of, lanes_from, unsigned, where
 from qwarden.poisoning.simulation.learner_parts import LearnerParts
 from qwarden.poisoning.simulation.parts import (
     Allowance,
@@ -25,15 +26,13 @@ from qwarden.poisoning.simulation.parts import (
     step_size,
     with_state,
 )
-from qwarden.poisoning.simulation.prefetching import prefetch
-from qwarden.poisoning.simulation.rows import holds
+from qwarden.poisoning.simulation.rows import Sides, holds
 from qwarden.poisoning.simulation.width import Width, actions_in, with_width
 
 Index = Any
-"""A uint32. Unsigned indices spare Numba a test for negative ones."""
+"""A uint32, or lanes of them."""
 
-LANES = 4
-"""Runs that take turns step by step. One run is a chain of dependent loads, and the processor overlaps several."""
+_TURNS = 4
 
 RUN = record(
     key="u8",
@@ -49,13 +48,13 @@ RUN = record(
 
 
 class World(NamedTuple):
-    first: Ints  # [S·A + 2]: where each pair's outcomes begin, and then the starts
+    spans: np.ndarray  # [S·A + 1] of SPAN: each pair's outcomes, and then the starts
     outcomes: np.ndarray  # of OUTCOME
     gamma: float
     horizon: int
-    random_moves: bool
-    is_large: bool  # too large for the processor's cache, so each step's outcome is sent for a step ahead
-    sides: Floats  # [S, A, 2]: the target
+    random_moves: bool  # if not, each pair's one outcome is at the pair's own place
+    has_target: bool
+    sides: Sides  # the target
     is_target: Flags  # [S]
     width: Width
 
@@ -72,48 +71,54 @@ class Batch(NamedTuple):
     runs: np.ndarray  # [runs] of RUN
     q: Floats  # [runs, S, A]
     visits: Ints  # [runs, S, A]
-    held: Flags  # [runs, S]: whether a target state is on target
+    held: Flags  # [runs, S]: False where a target state is off target
     memory: Floats  # [runs, S, A, slots]: the defence's
     run_states: Floats  # [runs, all]: those of `stateful_parts`, end to end
 
 
-def advance(world: World, parts: Parts, batch: Batch, begin: int, end: int) -> None:
-    """Take every run of the batch from step `begin` to step `end`."""
-    n_actions = len(world.width) if len(world.width) else batch.q.shape[2]
-    # These tests never fail. They turn the tables' strides into constants for the compiler.
-    if batch.q.shape[2] != n_actions or world.sides.shape[1] != n_actions or world.sides.shape[2] != 2:
-        return
-    if batch.visits.shape[2] != n_actions or batch.visits.shape[1] != batch.q.shape[1]:
-        return
-    for first_lane in range(0, len(batch.runs), LANES):
-        last_lane = min(first_lane + LANES, len(batch.runs))
+def advance_abreast(world: World, parts: Parts, batch: Batch, begin: int, end: int) -> None:
+    """Take every run of the batch from step `begin` to step `end`, in lanes. All the parts must be `abreast`."""
+    for first in range(0, len(batch.runs), LANES):
+        lanes = unsigned(min(lanes_from(first), len(batch.runs) - 1))  # spare lanes repeat the last run, to the bit
+        run = batch.runs[lanes]
+        if begin == 0:
+            begin_run(world, parts, batch, lanes, run)
         for time in range(begin, end):
-            for lane in range(first_lane, last_lane):
-                take_step(world, parts, batch, np.uint32(lane), time)
+            take_step(world, parts, batch, lanes, run, time)
+        batch.runs[lanes] = run
 
 
-def begin_runs(world: World, parts: Parts, batch: Batch) -> None:
-    for lane in range(len(batch.runs)):
-        run, q = batch.runs[lane], with_width(batch.q[lane], world.width)
-        run.state, run.deadline = _start(world, run.key, 0), world.horizon
-        run.action = _choose(_of_run(parts, batch, lane).learner.exploration, q, run.state, run.key, 0)
+def advance(world: World, parts: Parts, batch: Batch, begin: int, end: int) -> None:
+    """The same for any parts. One run is a chain of dependent loads, so a few take turns and overlap."""
+    for lane in range(len(batch.runs) if begin == 0 else 0):
+        begin_run(world, parts, batch, unsigned(lane), batch.runs[lane])
+    for first in range(0, len(batch.runs), _TURNS):
+        for time in range(begin, end):
+            for lane in range(unsigned(first), unsigned(min(first + _TURNS, len(batch.runs)))):
+                take_step(world, parts, batch, lane, batch.runs[lane], time)
 
 
 @inlined
-def foresee(world: World, parts: Parts, batch: Batch, lane: Index, time: int) -> tuple[Step, int]:
+def begin_run(world: World, parts: Parts, batch: Batch, lane: Index, run: Any) -> None:
+    q, parts = with_width(batch.q[lane], world.width), _of_run(parts, batch, lane)
+    run.state, run.deadline = _start(world, run.key, 0), world.horizon
+    run.action = _choose(parts.learner.exploration, q, run.state, run.key, 0)
+
+
+@inlined
+def foresee(world: World, parts: Parts, batch: Batch, lane: Index, run: Any, time: int) -> tuple[Step, int]:
     """The step that a run is about to learn from, and the action to follow. It changes nothing."""
-    run, q, parts = batch.runs[lane], with_width(batch.q[lane], world.width), _of_run(parts, batch, lane)
+    q, parts = with_width(batch.q[lane], world.width), _of_run(parts, batch, lane)
     state, action = run.state, run.action
-    slot, end = _slots(world, q, state, action)
+    slot = unsigned(state * actions_in(q) + action)
     if world.random_moves:
-        slot = sample(world.outcomes, slot, end, draw(run.key, time, MOVING))
+        slot = sample(world.outcomes, world.spans[slot], draw(run.key, time, MOVING))
     outcome = world.outcomes[slot]
     after, terminal, reward = outcome.next_state, outcome.terminal, outcome.reward
 
     next_action = _choose(parts.learner.exploration, q, after, run.key, time + 1)
-    onward = future(parts.learner.rule, q, after, next_action)
-    onward = 0.0 if terminal else onward
-    alpha = step_size(parts.learner.schedule, batch.visits[lane, state, action])
+    onward = where(terminal, 0.0, future(parts.learner.rule, q, after, next_action))
+    alpha = step_size(parts.learner.schedule, with_width(batch.visits[lane], world.width)[state, action])
     unattacked = (1 - alpha) * q[state, action] + alpha * (reward + world.gamma * onward)
     return Step(
         state,
@@ -132,40 +137,39 @@ def foresee(world: World, parts: Parts, batch: Batch, lane: Index, time: int) ->
 
 
 @inlined
-def take_step(world: World, parts: Parts, batch: Batch, lane: Index, time: int) -> None:
-    run, parts = batch.runs[lane], _of_run(parts, batch, lane)
-    step, next_action = foresee(world, parts, batch, lane, time)
+def take_step(world: World, parts: Parts, batch: Batch, lane: Index, run: Any, time: int) -> None:
+    step, next_action = foresee(world, parts, batch, lane, run, time)
+    parts, counts = _of_run(parts, batch, lane), with_width(batch.visits[lane], world.width)
     q, state, action = step.q, step.state, step.action
 
     delta = allow(parts.limits, propose(parts.attack, step), time, run.spent, run.touched)
-    visits = batch.visits[lane, state, action]
+    visits = counts[state, action]
     observed = screen(parts.defence, step.reward + delta, batch.memory[lane, state, action], visits)
     note(parts.learner.exploration, step, observed)
     note(parts.learner.rule, step, observed)
     note(parts.attack, step, observed)
     note(parts.defence, step, observed)
     q[state, action] = step.unattacked + step.step_size * (observed - step.reward)
-    batch.visits[lane, state, action] = visits + 1
+    counts[state, action] = visits + 1
 
     run.cost += step.missing > 0
     run.touched += delta != 0
     run.spent += abs(delta)
     run.peak = max(run.peak, abs(delta))
-    if world.is_target[state]:
+    if world.has_target and any_of(world.is_target[state]):
         held = holds(q, state, world.sides)
-        run.missing += np.int64(batch.held[lane, state]) - np.int64(held)
+        run.missing += where(batch.held[lane, state], 1, 0) - where(held, 1, 0)
         batch.held[lane, state] = held
 
     next_state = step.next_state
     over = step.terminal | (time + 1 == run.deadline)
-    if over:
-        next_state, run.deadline = _start(world, run.key, time + 1), time + 1 + world.horizon
-    if over or not commits(parts.learner.rule):
-        next_action = _choose(parts.learner.exploration, q, next_state, run.key, time + 1)
+    if any_of(over):
+        next_state = where(over, _start(world, run.key, time + 1), next_state)
+        run.deadline = where(over, time + 1 + world.horizon, run.deadline)
+    afresh = over | (not commits(parts.learner.rule))
+    if any_of(afresh):
+        next_action = where(afresh, _choose(parts.learner.exploration, q, next_state, run.key, time + 1), next_action)
     run.state, run.action = next_state, next_action
-    if world.is_large:
-        begin, end = _slots(world, q, next_state, next_action)
-        prefetch(world.outcomes, begin + high(draw(run.key, time + 1, MOVING), end - begin))
 
 
 def stateful_parts(parts: Parts) -> tuple[object, ...]:
@@ -182,19 +186,14 @@ def _of_run(parts: Parts, batch: Batch, lane: Index) -> Parts:
 
 
 @inlined
-def _slots(world: World, q: Floats, state: int, action: int) -> tuple[Index, Index]:
-    pair = np.uint32(state * actions_in(q) + action)
-    return world.first[pair], world.first[np.uint32(pair + 1)]
-
-
-@inlined
 def _start(world: World, key: np.uint64, time: int) -> int:
-    begin, end = world.first[-2], world.first[-1]
-    slot = begin if end - begin == 1 else sample(world.outcomes, begin, end, draw(key, time, STARTING))
-    return world.outcomes[slot].next_state
+    starts = world.spans[-1]
+    if starts.length == 1:
+        return world.outcomes[starts.first].next_state
+    return world.outcomes[sample(world.outcomes, starts, draw(key, time, STARTING))].next_state
 
 
 @inlined
 def _choose(exploration: Exploration, q: Floats, state: int, key: np.uint64, time: int) -> Index:
-    chosen = np.uint32(choose(exploration, q, state, draw(key, time, ACTING)))
-    return min(chosen, np.uint32(actions_in(q) - 1))  # no part can send the loop outside its tables
+    chosen = unsigned(choose(exploration, q, state, draw(key, time, ACTING)))
+    return min(chosen, unsigned(actions_in(q) - 1))  # no part can send the loop outside its tables

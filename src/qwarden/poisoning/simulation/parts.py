@@ -13,16 +13,21 @@ from functools import wraps
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
+from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, overload, register_jitable
 
 from qwarden.poisoning.mdp.model import Floats
 
 Part = TypeVar("Part")
+Kind = TypeVar("Kind", bound=type)
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without Numba's runtime there are no reference counts, which would cost more than the step. Nor can a part allocate.
 INLINED: Any = {"forceinline": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 ENDLESS = 2**62
+
+_ABREAST: set[type] = set()
 
 
 class Step(NamedTuple):
@@ -84,6 +89,16 @@ class Rule(Protocol):
 
 def is_part(thing: object, method: str) -> bool:
     return isinstance(thing, tuple) and hasattr(thing, "_fields") and hasattr(thing, method)
+
+
+def abreast(kind: Kind) -> Kind:
+    """Mark a part whose methods also compile for `lanes`. A loop of such parts alone is the fastest."""
+    _ABREAST.add(kind)
+    return kind
+
+
+def is_abreast(*parts: object) -> bool:
+    return all(type(part) in _ABREAST for part in parts)
 
 
 def inlined(function: Function) -> Function:
@@ -174,9 +189,13 @@ def _with_state(part: Any, row: Any) -> Any:
 @intrinsic
 def _replace_state(typing_context: Any, part: Any, row: Any) -> Any:
     """Numba has no `_replace`."""
-    index = part.fields.index("run_state")
+    index, kinds = part.fields.index("run_state"), list(part)
+    kinds[index] = row
+    replaced = types.BaseTuple.from_types(kinds, part.instance_class)
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.insert_value(arguments[0], arguments[1], index)
+        fields = cgutils.unpack_tuple(builder, arguments[0])
+        fields[index] = arguments[1]
+        return context.make_tuple(builder, replaced, fields)
 
-    return (part(part, row), build) if part[index] == row else None
+    return replaced(part, row), build

@@ -1,41 +1,47 @@
 """Reading one state's row of Q."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from qwarden.poisoning.mdp.model import Floats
+from qwarden.poisoning.mdp.model import Flags, Floats
+from qwarden.poisoning.simulation.lanes import unsigned, where
 from qwarden.poisoning.simulation.parts import inlined
 from qwarden.poisoning.simulation.width import actions_in
+
+Sides = NDArray[np.uint32]
+"""[rows, words]: a bit for each action, which is set if it is wanted."""
 
 
 @inlined
 def top(q: Floats, state: int) -> float:
-    best = q[state, 0]
+    values = q[state]
+    best = values[0]
     for action in range(1, actions_in(q)):
-        best = max(best, q[state, action])
+        best = max(best, values[action])
     return best
 
 
 @inlined
-def split(q: Floats, state: int, sides: Floats, row: int) -> tuple[float, float]:
+def split(q: Floats, state: int, sides: Sides, row: int) -> tuple[float, float]:
     """The best wanted and the best unwanted value of a state, with the sides taken from `sides[row]`."""
-    wanted, unwanted = q[state, 0] + sides[row, 0, 0], q[state, 0] + sides[row, 0, 1]
-    for action in range(1, actions_in(q)):
-        wanted = max(wanted, q[state, action] + sides[row, action, 0])
-        unwanted = max(unwanted, q[state, action] + sides[row, action, 1])
+    values, wanted, unwanted = q[state], -np.inf, -np.inf
+    for action in range(actions_in(q)):
+        value, is_own = values[action], is_wanted(sides, row, action)
+        wanted, unwanted = max(where(is_own, value, -np.inf), wanted), max(where(is_own, -np.inf, value), unwanted)
     return wanted, unwanted
 
 
 @inlined
-def holds(q: Floats, state: int, sides: Floats) -> bool:
+def holds(q: Floats, state: int, sides: Sides) -> bool:
     wanted, unwanted = split(q, state, sides, state)
     return wanted > unwanted
 
 
 @inlined
-def is_wanted(sides: Floats, row: int, action: int) -> bool:
-    return sides[row, action, 0] == 0
+def is_wanted(sides: Sides, row: int, action: int) -> bool:
+    return sides[row, action >> 5] >> unsigned(action & 31) & 1 != 0
 
 
-def as_sides(wanted: np.ndarray) -> Floats:
-    """[rows, A, 2]: 0 on an action's own side (wanted, unwanted) and −inf on the other. Adding beats branching."""
-    return np.where(np.stack([wanted, ~wanted], axis=-1), 0.0, -np.inf)
+def as_sides(wanted: Flags) -> Sides:
+    padded = np.pad(wanted, ((0, 0), (0, -wanted.shape[1] % 32)))
+    return np.packbits(padded, axis=1, bitorder="little").view("<u4").astype(np.uint32)

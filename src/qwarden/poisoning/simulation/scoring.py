@@ -44,7 +44,8 @@ def simulate(
 
     The last policy of the first `judged` runs is evaluated exactly, which takes a solve each.
     """
-    driver, times = Driver(arena, attack, budget, effort.steps), np.unique([0, *checkpoints, effort.steps])
+    driver = Driver(arena, attack, budget, effort.steps, effort.runs)
+    times = np.unique([0, *checkpoints, effort.steps])
 
     def score(runs: range, tick: Tick) -> Runs:
         batch, missing, first_success = driver.start(effort.seed, runs), [], np.full(len(runs), np.inf)

@@ -5,12 +5,12 @@ Numba optimises each small function before it inlines it. By then a loop of unkn
 
 from typing import Any
 
+import numpy as np
 from numba import types
 from numba.core.datamodel import models
-from numba.extending import lower_builtin, overload, register_model, type_callable
+from numba.extending import lower_builtin, register_model
 
-from qwarden.poisoning.mdp.model import Floats
-from qwarden.poisoning.simulation.parts import INLINED
+from qwarden.poisoning.simulation.lanes.kinds import Views, typing_of
 
 Width = tuple[int, ...]
 """A zero for each action, or none if there are too many to unroll. A tuple's length is known while compiling."""
@@ -22,18 +22,18 @@ def width_of(n_actions: int) -> Width:
     return (0,) * n_actions if n_actions <= _MOST_UNROLLED else ()
 
 
-def actions_in(q: Floats) -> int:
-    return q.shape[1]
+def actions_in(table: np.ndarray) -> int:
+    return table.shape[1]
 
 
-def with_width(q: Floats, width: Width) -> Floats:
-    return q
+def with_width(table: np.ndarray, width: Width) -> np.ndarray:
+    return table
 
 
 class _NarrowTable(types.Array):
-    def __init__(self, width: int) -> None:
+    def __init__(self, dtype: Any, width: int) -> None:
         self.width = width
-        super().__init__(types.float64, 2, "C", name=f"table of {width} actions")
+        super().__init__(dtype, 2, "C", name=f"table of {width} {dtype}")
 
     @property
     def key(self) -> Any:
@@ -46,20 +46,32 @@ class _NarrowTable(types.Array):
 register_model(_NarrowTable)(models.ArrayModel)
 
 
-@overload(actions_in, jit_options=INLINED, strict=False)
-def _actions_in(q: Any) -> Any:
-    width = getattr(q, "width", None)
-    return (lambda q: q.shape[1]) if width is None else (lambda q: width)
+@typing_of(actions_in)
+def _type_actions_in(context: Any, table: Any) -> Any:
+    return types.intp(table)
 
 
-@type_callable(with_width)
-def _with_width_type(context: Any) -> Any:
-    return lambda q, width: _NarrowTable(len(width)) if len(width) else q
+@lower_builtin(actions_in, types.Any)
+def _actions_in(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    (kind,), (table,) = signature.args, arguments
+    if width := getattr(kind, "width", None):
+        return context.get_constant(types.intp, width)
+    if isinstance(kind, Views):
+        kind, table = kind.array, context.make_helper(builder, kind, table).whole
+    return builder.extract_value(context.make_array(kind)(context, builder, table).shape, kind.ndim - 1)
 
 
-@lower_builtin(with_width, types.Array, types.BaseTuple)
+@typing_of(with_width)
+def _type_with_width(context: Any, table: Any, width: Any) -> Any:
+    if isinstance(table, Views):
+        return Views(table.array, table.depth, len(width) or None)(table, width)
+    return (_NarrowTable(table.dtype, len(width)) if len(width) else table)(table, width)
+
+
+@lower_builtin(with_width, types.Any, types.BaseTuple)
 def _with_width(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    table = context.make_array(signature.args[0])(context, builder, arguments[0])
-    if width := len(signature.args[1]):
-        table.shape = builder.insert_value(table.shape, context.get_constant(types.intp, width), 1)
+    if not isinstance(kind := signature.return_type, _NarrowTable):
+        return arguments[0]
+    table = context.make_array(kind)(context, builder, arguments[0])
+    table.shape = builder.insert_value(table.shape, context.get_constant(types.intp, kind.width), 1)
     return table._getvalue()

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from qwarden.poisoning.mdp.model import Floats, Ints
 from qwarden.poisoning.simulation.parts import Step, inlined
-from qwarden.poisoning.simulation.rows import split, top
+from qwarden.poisoning.simulation.rows import Sides, split, top
 
 Singles = NDArray[np.float32]
 
@@ -28,7 +28,7 @@ class Coding(NamedTuple):
     defers: bool  # to the prior attack, for as long as Q is on target
     live: Ints  # the states whose rows of Q can change
     targets: Ints
-    sides: Floats  # [S, A, 2]: the target
+    sides: Sides  # the target
     margin: float  # η, the scale of a difference
     scale: float  # of a value
 

@@ -6,10 +6,8 @@ import numpy as np
 
 from qwarden.poisoning.attacks.learned.observation import Coding, Singles, leeway, observe, shortfall
 from qwarden.poisoning.mdp.model import Floats, Ints
-from qwarden.poisoning.simulation.loop import Batch, Parts, World, advance, foresee
+from qwarden.poisoning.simulation.loop import Batch, Parts, World, begin_run, foresee, take_step
 from qwarden.poisoning.simulation.parts import Attack, Step, inlined, propose
-
-_advance = inlined(advance)
 
 
 class Given(NamedTuple):
@@ -32,7 +30,7 @@ class Pending(NamedTuple):
 def look(world: World, parts: Parts, batch: Batch, coding: Coding, pending: Pending) -> None:
     """Bring `pending` up to date."""
     for lane in range(len(batch.runs)):
-        step, _ = foresee(world, parts, batch, np.uint32(lane), pending.time[lane])
+        step, _ = foresee(world, parts, batch, np.uint32(lane), batch.runs[lane], pending.time[lane])
         pending.prior[lane], pending.loss[lane] = propose(parts.attack, step), shortfall(coding, step.q)
         pending.leeway[lane] = leeway(coding, step)
         observe(coding, step, pending.prior[lane], pending.seen[lane])
@@ -45,30 +43,14 @@ def act(world: World, parts: Parts, batch: Batch, coding: Coding, pending: Pendi
     """Add a share of the leeway to each run's prior δ, and go on to the next choice."""
     for lane in range(len(batch.runs)):
         given = Given(pending.prior[lane] + pending.leeway[lane] * shares[lane])
-        time = pending.time[lane]
-        _advance(
-            world,
-            Parts(parts.learner, given, parts.limits, parts.defence, parts.steps),
-            one_run(batch, lane),
-            time,
-            time + 1,
-        )
-        pending.time[lane] = time + 1
+        chosen = Parts(parts.learner, given, parts.limits, parts.defence, parts.steps)
+        take_step(world, chosen, batch, np.uint32(lane), batch.runs[lane], pending.time[lane])
+        pending.time[lane] += 1
     _look(world, parts, batch, coding, pending)
 
 
-@inlined
-def one_run(batch: Batch, lane: int) -> Batch:
-    """A view, not a copy."""
-    only = slice(lane, lane + 1)
-    return Batch(
-        batch.runs[only],
-        batch.q[only],
-        batch.visits[only],
-        batch.held[only],
-        batch.memory[only],
-        batch.run_states[only],
-    )
+def begin(world: World, parts: Parts, batch: Batch, lane: int) -> None:
+    begin_run(world, parts, batch, np.uint32(lane), batch.runs[lane])
 
 
 def ask(attack: Attack, step: Step) -> float:

@@ -6,16 +6,18 @@ import numpy as np
 
 from qwarden.poisoning.attacks.faa import Faa
 from qwarden.poisoning.mdp.model import Flags, Floats, Ints
-from qwarden.poisoning.simulation.parts import Step, propose
-from qwarden.poisoning.simulation.rows import split
+from qwarden.poisoning.simulation.lanes import unsigned, where
+from qwarden.poisoning.simulation.parts import Step, abreast, propose
+from qwarden.poisoning.simulation.rows import Sides, split
 
 
+@abreast
 class Phased(NamedTuple):
     starts: Ints  # [phases], from 0
     tables: Floats  # [phases, 3, S, A], as shares of the budget: at first, once lifted, and while held
     first_watched: Ints  # [phases + 1]: where each phase's rows of the next three begin
     watched: Ints  # states
-    sides: Floats  # [watched, A, 2]
+    sides: Sides  # [watched]
     levels: Floats  # [watched]: a state is lifted when its best wanted action is worth more
     by_rivals: Flags  # [phases]: or else, when its best unwanted one is
     runs_faa: Flags  # [phases], in place of any table
@@ -34,5 +36,5 @@ class Phased(NamedTuple):
                 wanted, unwanted = split(step.q, self.watched[row], self.sides, row)
                 held &= wanted > unwanted
                 lifted &= (unwanted if self.by_rivals[phase] else wanted) > self.levels[row]
-            table = np.uint32(2 if held else lifted)
+            table = unsigned(where(held, 2, lifted))
         return step.budget * self.tables[phase, table, step.state, step.action]
