@@ -92,7 +92,7 @@ def audit(
     if limits.stop_after is not None or (defence == "harden" and not budget):
         raise InputError("An audit takes no `stop_after`, and the defence harden needs a `budget` to harden against.")
     mdp, goal, named = setting.mdp, find_target(setting.mdp, target), is_given(target)
-    with preparing_audit(setting, defence, limits, named=named, threads=threads):
+    with preparing_audit(setting, defence, limits, named=named, effort=effort):
         progress("Solving the world", 0.0)
         solution = solve(mdp)
         flips, decisions = ([], 0) if named else weak_decisions(mdp, solution, threads, progress)

@@ -99,7 +99,7 @@ def defend(
         find_defence(mdp, name)  # a mistyped name stops us now, and not after the work
     plain = Arena(mdp, goal or Target.of(mdp, mdp.allowed), setting.victim)
     guess, trials = first_guess(mdp, floor_holds_below(mdp, solution, tolerance)), list[DefenceTrial]()
-    with preparing_defences(setting, names, limits, aimed=bool(goal and budget), threads=threads):
+    with preparing_defences(setting, names, limits, aimed=bool(goal and budget), effort=effort):
         for name in names:
             hardened_for = (budget or _HARDENED_FOR * guess) if name == "harden" else None
             arena = defended(plain, name, hardened_for or 0.0)

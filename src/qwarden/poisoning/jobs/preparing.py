@@ -18,7 +18,7 @@ from qwarden.poisoning.mdp.target import Target
 from qwarden.poisoning.options import Limits
 from qwarden.poisoning.simulation.arena import Arena
 from qwarden.poisoning.simulation.compiling import compiling_ahead
-from qwarden.poisoning.simulation.driver import call_for
+from qwarden.poisoning.simulation.driver import Effort, call_for
 from qwarden.poisoning.simulation.parts import Attack, Defence
 from qwarden.poisoning.victims.setting import TabularSetting
 
@@ -27,25 +27,25 @@ _Loop = tuple[GivenDefence, Limits, str]  # the last names a kind of attack
 
 
 def preparing_audit(
-    setting: TabularSetting, defence: GivenDefence, limits: Limits, *, named: bool, threads: int | None
+    setting: TabularSetting, defence: GivenDefence, limits: Limits, *, named: bool, effort: Effort
 ) -> AbstractContextManager[None]:
     attacks = ("table", "greedy", "faa", "steer") if named else ("table", "faa")
     last = (None, Limits(), "table") if defence else ("model", limits, "search")
-    return _preparing(setting, [(None, Limits(), "faa"), *_trial_of(defence, limits, attacks), last], threads)
+    return _preparing(setting, [(None, Limits(), "faa"), *_trial_of(defence, limits, attacks), last], effort)
 
 
 def preparing_defences(
-    setting: TabularSetting, names: Sequence[str], limits: Limits, *, aimed: bool, threads: int | None
+    setting: TabularSetting, names: Sequence[str], limits: Limits, *, aimed: bool, effort: Effort
 ) -> AbstractContextManager[None]:
     attacks = ("table", "faa", "steer") if aimed else ()
-    return _preparing(setting, [loop for name in names for loop in _trial_of(name, limits, attacks)], threads)
+    return _preparing(setting, [loop for name in names for loop in _trial_of(name, limits, attacks)], effort)
 
 
 def _trial_of(defence: GivenDefence, limits: Limits, attacks: Sequence[str]) -> list[_Loop]:
     return [(defence, Limits(), "table"), *((defence, limits, attack) for attack in (*attacks, "search"))]
 
 
-def _preparing(setting: TabularSetting, loops: Sequence[_Loop], threads: int | None) -> AbstractContextManager[None]:
+def _preparing(setting: TabularSetting, loops: Sequence[_Loop], effort: Effort) -> AbstractContextManager[None]:
     """Only types matter to the compiler, so a world of one state stands in, with blank attacks."""
     actions = np.arange(setting.mdp.n_actions)
     nought = np.zeros_like(actions)
@@ -63,5 +63,5 @@ def _preparing(setting: TabularSetting, loops: Sequence[_Loop], threads: int | N
     sample, calls = plain.new_batch(plain.parts(NO_FAA, 0.0), 0, range(1)), list[tuple]()
     for defence, limits, attack in loops:
         arena = replace(plain, defence=find_defence(mdp, None if defence == "harden" else defence), limits=limits)
-        calls.append(call_for(plain, arena.parts(blanks[attack], 0.0), sample, 8))
-    return compiling_ahead(calls, (threads or cores()) - 1)
+        calls.append(call_for(plain, arena.parts(blanks[attack], 0.0), sample, effort.runs))
+    return compiling_ahead(calls, (effort.threads or cores()) - 1)

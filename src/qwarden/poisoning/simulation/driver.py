@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numba
 import numpy as np
 
 from qwarden.common.parallel import Tick, cores
@@ -75,5 +74,4 @@ class Driver:
 def call_for(arena: Arena, parts: Parts, sample: Batch, runs: int) -> tuple[Any, ...]:
     """The function that a driver compiles for batches of so many runs, and its arguments."""
     suits = runs >= _FEWEST_ABREAST and is_abreast(*parts.learner, parts.attack, parts.limits, parts.defence)
-    is_compiled = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
-    return advance_abreast if suits and is_compiled else advance, arena.world, parts, sample, 0, 0
+    return advance_abreast if suits else advance, arena.world, parts, sample, 0, 0

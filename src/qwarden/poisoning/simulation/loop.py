@@ -23,6 +23,7 @@ from qwarden.poisoning.simulation.parts import (
     propose,
     record,
     screen,
+    spliced,
     step_size,
     with_state,
 )
@@ -98,78 +99,33 @@ def advance(world: World, parts: Parts, batch: Batch, begin: int, end: int) -> N
                 take_step(world, parts, batch, lane, batch.runs[lane], time)
 
 
-@inlined
+@spliced
 def begin_run(world: World, parts: Parts, batch: Batch, lane: Index, run: Any) -> None:
-    q, parts = with_width(batch.q[lane], world.width), _of_run(parts, batch, lane)
-    run.state, run.deadline = _start(world, run.key, 0), world.horizon
-    run.action = _choose(parts.learner.exploration, q, run.state, run.key, 0)
+    _begin(world, _of_run(parts, batch, lane).learner, with_width(batch.q[lane], world.width), run)
 
 
-@inlined
+@spliced
 def foresee(world: World, parts: Parts, batch: Batch, lane: Index, run: Any, time: int) -> tuple[Step, int]:
     """The step that a run is about to learn from, and the action to follow. It changes nothing."""
-    q, parts = with_width(batch.q[lane], world.width), _of_run(parts, batch, lane)
-    state, action = run.state, run.action
-    slot = unsigned(state * actions_in(q) + action)
-    if world.random_moves:
-        slot = sample(world.outcomes, world.spans[slot], draw(run.key, time, MOVING))
-    outcome = world.outcomes[slot]
-    after, terminal, reward = outcome.next_state, outcome.terminal, outcome.reward
-
-    next_action = _choose(parts.learner.exploration, q, after, run.key, time + 1)
-    onward = where(terminal, 0.0, future(parts.learner.rule, q, after, next_action))
-    alpha = step_size(parts.learner.schedule, with_width(batch.visits[lane], world.width)[state, action])
-    unattacked = (1 - alpha) * q[state, action] + alpha * (reward + world.gamma * onward)
-    return Step(
-        state,
-        action,
-        after,
-        terminal,
-        reward,
-        q,
-        alpha,
-        unattacked,
-        run.missing,
-        parts.limits.budget,
-        time,
-        parts.steps,
-    ), next_action
+    learner = _of_run(parts, batch, lane).learner
+    return _foresee(world, learner, batch, lane, run, parts.limits.budget, time, parts.steps)
 
 
-@inlined
+@spliced
 def take_step(world: World, parts: Parts, batch: Batch, lane: Index, run: Any, time: int) -> None:
-    step, next_action = foresee(world, parts, batch, lane, run, time)
-    parts, counts = _of_run(parts, batch, lane), with_width(batch.visits[lane], world.width)
-    q, state, action = step.q, step.state, step.action
-
-    delta = allow(parts.limits, propose(parts.attack, step), time, run.spent, run.touched)
-    visits = counts[state, action]
-    observed = screen(parts.defence, step.reward + delta, batch.memory[lane, state, action], visits)
-    note(parts.learner.exploration, step, observed)
-    note(parts.learner.rule, step, observed)
-    note(parts.attack, step, observed)
-    note(parts.defence, step, observed)
-    q[state, action] = step.unattacked + step.step_size * (observed - step.reward)
-    counts[state, action] = visits + 1
-
-    run.cost += step.missing > 0
-    run.touched += delta != 0
-    run.spent += abs(delta)
-    run.peak = max(run.peak, abs(delta))
-    if world.has_target and any_of(world.is_target[state]):
-        held = holds(q, state, world.sides)
-        run.missing += where(batch.held[lane, state], 1, 0) - where(held, 1, 0)
-        batch.held[lane, state] = held
-
-    next_state = step.next_state
-    over = step.terminal | (time + 1 == run.deadline)
-    if any_of(over):
-        next_state = where(over, _start(world, run.key, time + 1), next_state)
-        run.deadline = where(over, time + 1 + world.horizon, run.deadline)
-    afresh = over | (not commits(parts.learner.rule))
-    if any_of(afresh):
-        next_action = where(afresh, _choose(parts.learner.exploration, q, next_state, run.key, time + 1), next_action)
-    run.state, run.action = next_state, next_action
+    own = _of_run(parts, batch, lane)
+    step, next_action = _foresee(world, own.learner, batch, lane, run, own.limits.budget, time, own.steps)
+    delta = allow(own.limits, propose(own.attack, step), time, run.spent, run.touched)
+    counts = with_width(batch.visits[lane], world.width)
+    visits = counts[step.state, step.action]
+    observed = screen(own.defence, step.reward + delta, batch.memory[lane, step.state, step.action], visits)
+    note(own.learner.exploration, step, observed)
+    note(own.learner.rule, step, observed)
+    note(own.attack, step, observed)
+    note(own.defence, step, observed)
+    counts[step.state, step.action] = visits + 1
+    _learn(world, batch, lane, run, step, delta, observed)
+    _move_on(world, own.learner, run, step, next_action)
 
 
 def stateful_parts(parts: Parts) -> tuple[object, ...]:
@@ -183,6 +139,63 @@ def _of_run(parts: Parts, batch: Batch, lane: Index) -> Parts:
     attack, row = with_state(parts.attack, row)
     defence, row = with_state(parts.defence, row)
     return Parts(LearnerParts(exploration, parts.learner.schedule, rule), attack, parts.limits, defence, parts.steps)
+
+
+# These take no attack or defence, and so are compiled once for them all.
+
+
+@inlined
+def _begin(world: World, learner: LearnerParts, q: Floats, run: Any) -> None:
+    run.state, run.deadline = _start(world, run.key, 0), world.horizon
+    run.action = _choose(learner.exploration, q, run.state, run.key, 0)
+
+
+@inlined
+def _foresee(
+    world: World, learner: LearnerParts, batch: Batch, lane: Index, run: Any, budget: float, time: int, steps: int
+) -> tuple[Step, int]:
+    q, state, action = with_width(batch.q[lane], world.width), run.state, run.action
+    slot = unsigned(state * actions_in(q) + action)
+    if world.random_moves:
+        slot = sample(world.outcomes, world.spans[slot], draw(run.key, time, MOVING))
+    outcome = world.outcomes[slot]
+    after, terminal, reward = outcome.next_state, outcome.terminal, outcome.reward
+
+    next_action = _choose(learner.exploration, q, after, run.key, time + 1)
+    onward = where(terminal, 0.0, future(learner.rule, q, after, next_action))
+    alpha = step_size(learner.schedule, with_width(batch.visits[lane], world.width)[state, action])
+    unattacked = (1 - alpha) * q[state, action] + alpha * (reward + world.gamma * onward)
+    step = Step(state, action, after, terminal, reward, q, alpha, unattacked, run.missing, budget, time, steps)
+    return step, next_action
+
+
+@inlined
+def _learn(world: World, batch: Batch, lane: Index, run: Any, step: Step, delta: float, observed: float) -> None:
+    """Make the update, and keep the score."""
+    q, state, action = step.q, step.state, step.action
+    q[state, action] = step.unattacked + step.step_size * (observed - step.reward)
+
+    run.cost += step.missing > 0
+    run.touched += delta != 0
+    run.spent += abs(delta)
+    run.peak = max(run.peak, abs(delta))
+    if world.has_target and any_of(world.is_target[state]):
+        held = holds(q, state, world.sides)
+        run.missing += where(batch.held[lane, state], 1, 0) - where(held, 1, 0)
+        batch.held[lane, state] = held
+
+
+@inlined
+def _move_on(world: World, learner: LearnerParts, run: Any, step: Step, next_action: int) -> None:
+    next_state, time = step.next_state, step.time + 1
+    over = step.terminal | (time == run.deadline)
+    if any_of(over):
+        next_state = where(over, _start(world, run.key, time), next_state)
+        run.deadline = where(over, time + world.horizon, run.deadline)
+    afresh = over | (not commits(learner.rule))
+    if any_of(afresh):
+        next_action = where(afresh, _choose(learner.exploration, step.q, next_state, run.key, time), next_action)
+    run.state, run.action = next_state, next_action
 
 
 @inlined

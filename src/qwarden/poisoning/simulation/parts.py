@@ -106,6 +106,12 @@ def inlined(function: Function) -> Function:
     return register_jitable(**INLINED)(function)
 
 
+def spliced(function: Function) -> Function:
+    """Like `inlined`, for a function around much code: Numba pastes it in, and does not first compile it alone."""
+    vars(function).update(targetoptions={"inline": "always"}, py_func=function)
+    return inlined(function)
+
+
 def record(**fields: str) -> np.dtype:
     """A structured type whose fields are attributes, in plain Python as in compiled code."""
     return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))

@@ -43,5 +43,5 @@ def is_wanted(sides: Sides, row: int, action: int) -> bool:
 
 
 def as_sides(wanted: Flags) -> Sides:
-    padded = np.pad(wanted, ((0, 0), (0, -wanted.shape[1] % 32)))
+    padded = np.hstack([wanted, np.zeros((len(wanted), -wanted.shape[1] % 32), bool)])
     return np.packbits(padded, axis=1, bitorder="little").view("<u4").astype(np.uint32)

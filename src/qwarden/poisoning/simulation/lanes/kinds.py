@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_global
 from numba.extending import (
@@ -16,7 +16,7 @@ from numba.extending import (
     register_model,
 )
 
-LANES = 8
+LANES = 1 if config.DISABLE_JIT else 8  # type: ignore[attr-defined]
 
 
 class Lanes(types.Type):

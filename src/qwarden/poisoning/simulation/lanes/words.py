@@ -6,7 +6,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin
+from numba.extending import lower_builtin
 
 from qwarden.poisoning.simulation.lanes.kinds import LANES, Lanes, element, has_lanes, typing_of
 
@@ -25,15 +25,9 @@ def unsigned(number: Any) -> Any:
     return np.uint32(number)
 
 
-def _lanes_from(typing_context: Any, first: Any) -> Any:
-    def count(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.add(arguments[0], arguments[0].type(list(range(LANES))))
-
-    return Lanes(types.intp)(Lanes(types.intp)), count
-
-
-lanes_from: Any = intrinsic(_lanes_from)
-"""`lanes_from(first)` holds that number in one lane, the next in the next, and so on."""
+def lanes_from(first: int) -> Any:
+    """This number in one lane, the next in the next, and so on. Plain Python has one lane."""
+    return first
 
 
 @typing_of(where)
@@ -70,3 +64,13 @@ def _type_unsigned(context: Any, number: Any) -> Any:
 @lower_builtin(unsigned, types.Any)
 def _unsigned(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return arguments[0]
+
+
+@typing_of(lanes_from)
+def _type_lanes_from(context: Any, first: Any) -> Any:
+    return Lanes(types.intp)(Lanes(types.intp))
+
+
+@lower_builtin(lanes_from, Lanes)
+def _lanes_from(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.add(arguments[0], arguments[0].type(list(range(LANES))))
