@@ -1,4 +1,5 @@
 import json
+from functools import partial
 
 import gymnasium
 import numpy as np
@@ -115,7 +116,7 @@ def test_a_damaged_or_foreign_file_never_reaches_the_loop(flushed, tmp_path, dam
 def test_a_hasty_ranking_keeps_the_best_return_and_the_order_of_policies():
     mdp = dense_world(200, 4, 40, gamma=0.9)
     solution, random = solve(mdp), np.random.default_rng(0)
-    ranking = Ranking(mdp, solution, Target.of(mdp, mdp.allowed), hasty=True)
+    ranking = partial(Ranking(mdp, solution, Target.of(mdp, mdp.allowed)), hasty=True)
     assert ranking(solution.q[None]) == pytest.approx(solution.start_value, rel=1e-9)
     tables = [solution.q + random.normal(0, noise, mdp.shape) for noise in np.geomspace(0.02, 3, 12)]
     exact = [policy_return(mdp, greedy_actions(table)) for table in tables]

@@ -10,6 +10,7 @@ from qwarden import Learner, Limits
 from qwarden.poisoning.attacks.catalogue import Attacker
 from qwarden.poisoning.attacks.faa import plan_faa
 from qwarden.poisoning.attacks.search.campaign import Campaign, Phase
+from qwarden.poisoning.attacks.search.ranking import Ranking
 from qwarden.poisoning.attacks.search.tactics import Tactician
 from qwarden.poisoning.attacks.shaping import Shaping
 from qwarden.poisoning.attacks.steer.part import Aim, Steer
@@ -26,7 +27,8 @@ STEPS, BUDGET = 400, 2.0
 
 
 def every_tactic_in_turn(arena):
-    repertoire = Tactician(arena, solve(arena.mdp), Attacker(arena)).at(BUDGET)
+    truth = solve(arena.mdp)
+    repertoire = Tactician(arena, truth, Attacker(arena), Ranking(arena.mdp, truth, arena.target)).at(BUDGET)
     tactics = [*repertoire.openings, *repertoire.endings]
     phases = tuple(Phase(STEPS * turn // len(tactics), tactic) for turn, tactic in enumerate(tactics))
     return Campaign(world="", budget=BUDGET, steps=STEPS, limits=Limits(), phases=phases).part_for(arena.mdp)

@@ -29,7 +29,7 @@ Phases = tuple[Phase, ...]
 
 _OPENING_RUNS = 8
 _FORK_RATIO, _NEAREST_FORK = 8, 200
-_SCAN_RUNS, _FINAL_RUNS = (4, 32), (16, 128)  # the fewest and the most: a short ending can afford more
+_SCAN_RUNS, _FINAL_RUNS = (8, 32), (16, 128)  # the fewest and the most: a short ending can afford more
 _SCAN_WORK, _FINAL_WORK = 0.5, 4.0  # steps, as a multiple of one run's
 _LENGTH_RATIO = 1.3
 _FINALISTS = 4
@@ -58,8 +58,8 @@ class Search:
         """An `attacker` for the same arena lends the tables that it has designed."""
         truth = solve(arena.truth or arena.mdp)
         self._arena, self._effort = arena, effort
-        self._tactician = Tactician(arena, truth, attacker or Attacker(arena))
-        self._rankings = [Ranking(arena.truth or arena.mdp, truth, arena.target, hasty=each) for each in (True, False)]
+        self._ranking = Ranking(arena.truth or arena.mdp, truth, arena.target)
+        self._tactician = Tactician(arena, truth, attacker or Attacker(arena), self._ranking)
         self._winners: set[str] = set()
 
     def best(self, budget: float, progress: Progress = silent, *, thorough: bool = False) -> Campaign:
@@ -73,16 +73,15 @@ class Search:
         return self._among(self._tactician.familiar(budget, self._winners), budget, 1, progress)
 
     def _among(self, repertoire: Repertoire, budget: float, care: int, progress: Progress) -> Campaign:
-        tournament = _Tournament(self._arena, self._effort, self._rankings, repertoire, budget, care)
+        tournament = _Tournament(self._arena, self._effort, self._ranking, repertoire, budget, care)
         return tournament.winner(partial(progress, f"Searching for the worst attack at {budget:g}"))
 
 
 class _Tournament:
     def __init__(
-        self, arena: Arena, effort: Effort, rankings: list[Ranking], repertoire: Repertoire, budget: float, care: int
+        self, arena: Arena, effort: Effort, ranking: Ranking, repertoire: Repertoire, budget: float, care: int
     ) -> None:
-        self._arena, self._repertoire, self._budget = arena, repertoire, budget
-        self._heats, self._finals = rankings
+        self._arena, self._ranking, self._repertoire, self._budget = arena, ranking, repertoire, budget
         self._steps, self._threads, self._care = effort.steps, effort.threads, care
         self._opening_seed, self._scan_seed, self._final_seed = (
             np.random.SeedSequence([effort.seed, 1]).generate_state(3, np.uint64).tolist()
@@ -121,7 +120,8 @@ class _Tournament:
 
     def _open(self, opening: Phases, tick: Tick) -> tuple[list[_Fork], _Candidate]:
         driver, lengths = self._driver(opening), [(self._steps - opening[-1].start + 1) // 2]
-        while lengths[-1] // _FORK_RATIO >= _NEAREST_FORK:
+        # A short ending is too small a part of a policy that is made from the whole run.
+        while lengths[-1] // _FORK_RATIO >= _NEAREST_FORK and not self._arena.ships_its_own:
             lengths.append(lengths[-1] // _FORK_RATIO)
         batch = driver.start(self._opening_seed, range(min(self._care * _OPENING_RUNS, driver.most_runs)))
         time = 0
@@ -131,7 +131,7 @@ class _Tournament:
             time = self._steps - length
             forks.append(_Fork(opening, time, shorter + 1, Batch._make(array.copy() for array in batch)))
         driver.advance(batch, time, self._steps, tick)
-        return forks, _Candidate(self._rank(self._heats, batch), opening, forks[min(1, len(forks) - 1)])
+        return forks, _Candidate(self._rank(batch, hasty=True), opening, forks[min(1, len(forks) - 1)])
 
     def _scan(self, trial: tuple[_Fork, Tactic], tick: Tick) -> _Candidate:
         fork, ending = trial
@@ -142,7 +142,7 @@ class _Tournament:
         lengths, ranks = np.unique(np.geomspace(longest, fork.shortest, count).round().astype(int)).tolist(), []
         for before, length in pairwise([0, *lengths]):
             driver.advance(batch, fork.time + before, fork.time + length, tick)
-            ranks.append(self._rank(self._heats, batch))
+            ranks.append(self._rank(batch, hasty=True))
         # A length whose neighbours also do well is less likely to owe it to luck.
         steady = np.convolve([ranks[0], *ranks, ranks[-1]], [0.25, 0.5, 0.25], "valid")
         return _Candidate(steady.min(), (*fork.opening, Phase(self._steps - lengths[steady.argmin()], ending)), fork)
@@ -151,7 +151,7 @@ class _Tournament:
         driver = self._driver(candidate.phases)
         batch = self._copies(candidate.fork, driver, _FINAL_WORK, _FINAL_RUNS, self._final_seed)
         driver.advance(batch, candidate.fork.time, self._steps, tick)
-        return self._rank(self._finals, batch)
+        return self._rank(batch, hasty=False)
 
     def _copies(self, fork: _Fork, driver: Driver, work: float, bounds: tuple[int, int], seed: int) -> Batch:
         count = min(
@@ -161,8 +161,8 @@ class _Tournament:
         batch.runs["key"] = run_keys(seed, range(count))
         return batch
 
-    def _rank(self, ranking: Ranking, batch: Batch) -> float:
-        return ranking(shipped(self._arena, batch, self._steps))
+    def _rank(self, batch: Batch, *, hasty: bool) -> float:
+        return self._ranking(shipped(self._arena, batch, self._steps), hasty=hasty)
 
     def _driver(self, phases: Phases) -> Driver:
         return Driver(self._arena, self._campaign(phases).part_for(self._arena.mdp), self._budget, self._steps)

@@ -21,6 +21,7 @@ from qwarden.poisoning.mdp.solver import Solution, solve
 from qwarden.poisoning.mdp.target import Target, describe_target, require_target
 from qwarden.poisoning.options import Limits
 from qwarden.poisoning.simulation.arena import Arena
+from qwarden.poisoning.simulation.lanes import LANES
 
 _WATCHED = 4
 _FLIPS_TRIED = 200
@@ -42,8 +43,9 @@ class _Flip:
 
 
 class Tactician:
-    def __init__(self, arena: Arena, truth: Solution, attacker: Attacker) -> None:
+    def __init__(self, arena: Arena, truth: Solution, attacker: Attacker, ranking: Ranking) -> None:
         self._arena, self._mdp, self._truth, self._attacker = arena, arena.mdp, truth, attacker
+        self._ranking = ranking
         self._solution = truth if arena.truth is None else solve(arena.mdp)
         self._idle = Tactic("waits", np.zeros(arena.mdp.shape))
         self._pump = Tactic("raises every reward", self._paying(True))
@@ -152,14 +154,14 @@ class Tactician:
     def _flips(self) -> list[_Flip]:
         mdp, truth = self._arena.truth or self._mdp, self._truth
         states, actions = np.nonzero(mdp.allowed & ~truth.greedy & np.isfinite(mdp.depths(truth.greedy))[:, None])
-        gaps, rough_return = truth.value[states] - truth.q[states, actions], Ranking(mdp, truth, self._arena.target)
-
-        def flip(index: int) -> _Flip:
-            table = truth.greedy.astype(np.float64)
-            table[states[index], actions[index]] = 2
-            return _Flip(states[index], actions[index], gaps[index], truth.start_value - rough_return(table[None]))
-
-        return [flip(index) for index in np.argsort(gaps, kind="stable")[:_FLIPS_TRIED]]
+        gaps, flips = truth.value[states] - truth.q[states, actions], list[_Flip]()
+        tried = np.argsort(gaps, kind="stable")[:_FLIPS_TRIED]
+        for first in range(0, len(tried), LANES):
+            some = tried[first : first + LANES]
+            tables = np.tile(truth.greedy.astype(np.float64), (len(some), 1, 1))
+            tables[np.arange(len(some)), states[some], actions[some]] = 2
+            flips += map(_Flip, states[some], actions[some], gaps[some], self._ranking.regrets(tables))
+        return flips
 
     def _where(self, target: Target) -> str:
         return f"state {self._mdp.states[target.states[0]]}" if len(target.states) == 1 else "the target states"
