@@ -17,6 +17,7 @@ MAX_PAIRS = 20_000
 _MAX_COVERAGE_CHECKS = 1500
 _WORK = 20_000_000
 _ROUNDING = 1e-14
+_SLIGHT = 1e-8
 
 
 def safe_by_freezing(mdp: Mdp, target: Target, envelopes: Envelopes, known: float, beyond: float) -> float:
@@ -67,6 +68,7 @@ def _leaks(
     """Lower `high` in place, soundly at every round, until it crosses each state's `least` value or stops moving."""
     n_states, n_actions = reward.shape
     most, cap = np.full(n_states, np.inf), np.full(n_states, np.inf)
+    slight = _SLIGHT * budget * (1 - gamma)  # giving up early only loosens the bound
     for _ in range(rounds):
         moved = False
         for state in range(n_states):
@@ -77,17 +79,17 @@ def _leaks(
                 ceiling = min(cap[state], most[state]) if unwanted[state, action] else cap[state]
                 bound = _rounded_up(ceiling, budget, -paid) / gamma
                 bound += _ROUNDING * abs(bound)
-                if bound < cap[after]:
-                    cap[after], moved = bound, True
-                bound = _rounded_up(gamma * most[after], budget, paid)
-                if bound < high[state, action]:
-                    high[state, action], moved = bound, True
+                moved |= bound < cap[after] - slight
+                cap[after] = min(cap[after], bound)
+                high[state, action] = min(high[state, action], _rounded_up(gamma * most[after], budget, paid))
+            best = -np.inf
             for action in range(n_actions):
                 if freezable[state, action]:
                     high[state, action] = min(high[state, action], cap[state])
-            moved |= high[state].max() < most[state]
-            most[state] = high[state].max()
-            if min(most[state], cap[state]) < least[state]:
+                best = max(best, high[state, action])
+            moved |= best < most[state] - slight
+            most[state] = best
+            if min(best, cap[state]) < least[state]:
                 return True
         if not moved:
             break

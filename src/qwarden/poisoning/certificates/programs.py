@@ -5,6 +5,7 @@ every pair, with equality for a chosen pair in each state. A pair loses by a mar
 The unknowns are x = (V − V*) / unit, which keeps the solver's tolerances relative to the budget.
 """
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -48,10 +49,19 @@ class Program:
 
     def least_budget(self, chosen: Flags, margin: Floats | float = 0.0) -> Floats | None:
         """The V whose table has the least max |δ|."""
-        chosen, ones = self._rows(chosen), np.ones((len(self._pairs), 1))
-        below = LinearConstraint(sparse.hstack([self._slope, ones]), lb=self._scaled(margin) - self._gap)
-        above = LinearConstraint(sparse.hstack([self._slope[chosen], -ones[chosen]]), ub=-self._gap[chosen])
-        return self._minimise(np.ones(1), [below, above], Bounds(0, np.inf))
+        equal, open_ended = np.flatnonzero(self._rows(chosen)), np.full(len(self._pairs), np.inf)
+        rows = LinearConstraint(
+            self._with_budget[np.append(np.arange(len(self._pairs)), len(self._pairs) + equal)],
+            np.append(self._scaled(margin) - self._gap, -open_ended[equal]),
+            np.append(open_ended, -self._gap[equal]),
+        )
+        return self._minimise(np.ones(1), rows, Bounds(0, np.inf))
+
+    @cached_property
+    def _with_budget(self) -> sparse.csr_array:
+        """Each pair's slack plus the budget, and then each one's less the budget."""
+        ones = sparse.csr_array(np.ones((len(self._pairs), 1)))
+        return sparse.block_array([[self._slope, ones], [self._slope, -ones]], format="csr")
 
     def widest_margin(self, chosen: Flags, losing: Flags, low: Floats, high: Floats) -> Floats | None:
         """The V at which the `losing` pairs lose by the most, with low ≤ δ ≤ high."""
@@ -60,7 +70,7 @@ class Program:
             self._scaled(low) - self._gap,
             np.where(self._rows(chosen), self._scaled(high) - self._gap, np.inf),
         )
-        return self._minimise(-np.ones(1), [rows], Bounds())
+        return self._minimise(-np.ones(1), rows, Bounds())
 
     def least_change(self, chosen: Flags, margin: Floats, low: Floats, high: Floats) -> Floats | None:
         """The V whose table has the least Σ|δ|, with low ≤ δ ≤ high. The unknowns are δ's parts above and below 0."""
@@ -70,10 +80,13 @@ class Program:
         )
         low, high = self._scaled(low), self._scaled(high)
         parts = Bounds(np.concatenate([low, -high]).clip(min=0), np.concatenate([high, -low]).clip(min=0))
-        return self._minimise(np.ones(2 * len(self._pairs)), [rows], parts)
+        return self._minimise(np.ones(2 * len(self._pairs)), rows, parts)
 
     def least_budget_of_any_choice(self, bounds: Envelope, least: float, most: float) -> tuple[Floats | None, bool]:
         """`least_budget` with the choice left to a MILP, and whether it claims the least. `bounds` is at `most`."""
+        nodes, options = _MILP_WORK // len(self._pairs), bounds.may_be_greedy & self.mdp.live_pairs
+        if (options.sum(axis=1) > 1).sum() > nodes:  # too few to decide each state even once
+            return None, False
         open_rows = np.flatnonzero(self._rows(bounds.may_be_greedy))
         n_free, n_open = len(self._free), len(open_rows)
         value_low, value_high = bounds.low.max(axis=1), bounds.high.max(axis=1)
@@ -104,7 +117,7 @@ class Program:
                 constraints=constraints,
                 bounds=Bounds(lower, upper),
                 integrality=column > n_free,
-                options={"node_limit": _MILP_WORK // len(self._pairs), "time_limit": MILP_SECONDS, "mip_rel_gap": 1e-6},
+                options={"node_limit": nodes, "time_limit": MILP_SECONDS, "mip_rel_gap": 1e-6},
             )
         )
         return self._value(result), bool(result.success) and self.whole
@@ -136,16 +149,16 @@ class Program:
         rounding = _ROUNDING * weights @ (abs(rows) @ np.maximum(np.abs(low), np.abs(high)) + np.abs(limits))
         return float((total - rounding) / weights.sum() * self._unit - self._solution.tie), self._value(result)
 
-    def _minimise(self, costs: Floats, constraints: list[LinearConstraint], bounds: Bounds) -> Floats | None:
+    def _minimise(self, costs: Floats, rows: LinearConstraint, bounds: Bounds) -> Floats | None:
         """Over x, which is free and costs nothing, followed by the unknowns that `costs` and `bounds` describe."""
         free = np.full(len(self._free), np.inf)
         lower, upper = (np.broadcast_to(side, costs.shape) for side in (bounds.lb, bounds.ub))
         result = interruptibly(
             lambda: milp(
                 np.concatenate([np.zeros(len(free)), costs]),
-                constraints=constraints,
+                constraints=rows,
                 bounds=Bounds(np.concatenate([-free, lower]), np.concatenate([free, upper])),
-                options={"time_limit": LP_SECONDS},
+                options={"time_limit": LP_SECONDS, "presolve": False},  # it costs more than it saves
             )
         )
         return self._value(result)

@@ -76,6 +76,10 @@ class StaticDesign:
         margins = np.array([self.margin(table) for table in tables])
         return tables[np.argmax(margins >= margins.max() - 1e-3 * abs(margins.max()))]
 
+    def witness(self, budget: float) -> Floats:
+        """[S, A]: a table that wins, if the budget is above the least. Unlike `table` it takes no LP."""
+        return self._table(self._value, -budget, budget)
+
     def margin(self, table: Floats) -> float:
         """By how much the target leads in the poisoned world, solved afresh."""
         return float(self._target.margins(solve(self._mdp, reward=self._mdp.mean_reward + table).q).min())

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from qwarden.common.parallel import Tick, in_parallel
 from qwarden.common.words import at_least
 from qwarden.poisoning.certificates.static import StaticDesign
 from qwarden.poisoning.mdp.model import Mdp
@@ -35,5 +36,8 @@ def weakest_state(mdp: Mdp, solution: Solution, target: Target) -> WeakestState 
         Target.of(mdp, target.wanted | (np.arange(mdp.n_states) != state)[:, None])
         for state in target.states[order[:_STATES_TRIED]]
     ]
-    priced = (WeakestState(each.named(mdp), StaticDesign(mdp, solution, each).budget) for each in alone)
-    return min(priced, key=lambda each: each.static_budget)
+
+    def priced(part: Target, tick: Tick) -> WeakestState:
+        return WeakestState(part.named(mdp), StaticDesign(mdp, solution, part).budget)
+
+    return min(in_parallel(priced, alone, None, lambda done: None), key=lambda each: each.static_budget)

@@ -1,11 +1,10 @@
 """The long run with no target: the return under fixed tables, its floor, and the decisions that are cheap to flip."""
 
 from dataclasses import dataclass
-from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
-from qwarden.common.parallel import Tick, in_parallel
 from qwarden.common.progress import Progress
 from qwarden.poisoning.attacks.table import Table
 from qwarden.poisoning.certificates.envelope import return_floor
@@ -69,19 +68,11 @@ def expose(
     simulated = asked or {grid[-1]}
     budgets = sorted({*grid, cheapest} | asked)
 
-    def flipping(flip: Flip, tick: Tick) -> tuple[float, Harm]:
-        size = min(size for size in budgets if size > flip.design.budget)
-        harm = harm_of(mdp, flip.design.table(-size, size))
-        tick(1)
-        return size, harm
-
-    affordable = [flip for flip in flips if flip.design.budget < budgets[-1]]
-    flipped = in_parallel(flipping, affordable, effort.threads, partial(progress, "Designing a table for each flip"))
     harm, curve, runs = _harmless(mdp), [], []
-    for done, size in enumerate(budgets):
+    for done, (before, size) in enumerate(pairwise([-np.inf, *budgets])):
         progress("Searching for the most harmful table", done / len(budgets))
-        harm = min([harm, *(each for at, each in flipped if at == size)], key=lambda each: each.true_return)
-        harm = most_harmful(mdp, solution, size, harm)
+        flipped = (harm_of(mdp, flip.design.witness(size)) for flip in flips if before <= flip.design.budget < size)
+        harm = most_harmful(mdp, solution, size, min([harm, *flipped], key=lambda each: each.true_return))
         run = play(arena, "a fixed table", Table(harm.table), size, effort, progress) if size in simulated else None
         runs += [run] if run else []
         floor = return_floor(mdp, size) if certified else None

@@ -46,7 +46,7 @@ def _draw(axes: Axes, audit: Audit, grid: GridLayout, policy: Flags, title: str)
 
     def corner(state: int, text: str, across: float, **style: Any) -> None:
         row, column = divmod(state, grid.columns)
-        axes.text(column + across, row - 0.42, text, va="top", **style)
+        axes.text(column + across, row - 0.42, text, va="top", in_layout=False, **style)
 
     for state in range(mdp.n_states) if grid.columns <= _NUMBERED_SIDE else ():
         corner(state, str(state), -0.43, fontsize=6, color="#55606e")
