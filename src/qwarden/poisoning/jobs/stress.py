@@ -20,6 +20,7 @@ from qwarden.poisoning.victims.outcome import Outcome, Spread, most_judged, play
 from qwarden.poisoning.victims.tolerance import Tolerance, Tolerated, find_tolerated
 
 _FAR = 1e4  # times the largest reward: no one asks about more
+_ROUGHLY = 2.2  # a whole search often moves the edge, so the first comes before it is found closely
 
 
 @dataclass(frozen=True)
@@ -67,9 +68,10 @@ class Stress:
             return struck[size]
 
         find = partial(find_tolerated, quickly, unattacked, tolerance, guess=guess, ceiling=ceiling, known=known)
-        while (kept := find(asked=list(struck)).budget) and kept not in searched_whole:
-            searched_whole.add(kept)
-            struck[kept] = min(self.strike(kept), struck[kept], key=lambda outcome: outcome.true_return.mean)
+        for closing in (partial(find, precision=_ROUGHLY), find):
+            while (kept := closing(asked=list(struck)).budget) and kept not in searched_whole:
+                searched_whole.add(kept)
+                struck[kept] = min(self.strike(kept), struck[kept], key=lambda outcome: outcome.true_return.mean)
         return find(asked=list(struck), beyond=beyond)
 
 

@@ -13,6 +13,7 @@ from qwarden.poisoning.victims.outcome import Harm, Spread
 
 _PRECISION = 1.2  # the ratio of the two budgets at which the search for the edge ends
 _GROWTH = (1.15, 2, 4, 8, 16)  # from a guess, which is often close, toward the other side of the edge
+_DEPTH = 3000  # times under the guess, where the search for a budget that is kept gives up
 
 Struck = TypeVar("Struck", bound=Harm)
 
@@ -101,7 +102,8 @@ def find_tolerated(
         for growth in growths:
             kept, broken = edge()
             if not kept:
-                tried(_rounded((broken if broken < math.inf else min(attempted)) / max(2, growth)))
+                if (lower := (broken if broken < math.inf else min(attempted)) / max(2, growth)) > first / _DEPTH:
+                    tried(_rounded(lower))
             elif kept < ceiling and growth**2 * kept < broken:
                 tried(_rounded(min(kept * growth, ceiling)))
         while (bounds := edge())[0] and precision * bounds[0] < bounds[1] < math.inf:
