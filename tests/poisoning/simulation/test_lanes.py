@@ -71,7 +71,8 @@ def test_lanes_give_each_run_the_same_bits_as_running_it_alone(attack, actions, 
         alone, abreast = (arena.new_batch(parts, seed, range(11)) for _ in range(2))
         assert call_for(arena, parts, abreast, 11)[0] is advance_abreast
         for loop, batch in ((advance, alone), (advance_abreast, abreast)):
-            compiled(loop, arena.world, parts, batch, 0, 0)(arena.world, parts, batch, 0, STEPS)
+            world = arena.world._replace(is_large=seed == 2)
+            compiled(loop, world, parts, batch, 0, 0)(world, parts, batch, 0, STEPS)
         assert alone.runs["touched"].all()
         for one, other in zip(alone, abreast, strict=True):
             np.testing.assert_array_equal(one, other)

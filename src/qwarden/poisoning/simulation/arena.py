@@ -18,6 +18,8 @@ from qwarden.poisoning.simulation.parts import ENDLESS, Attack, Defence, abreast
 from qwarden.poisoning.simulation.rows import as_sides
 from qwarden.poisoning.simulation.width import width_of
 
+_OUTCOMES_IN_CACHE = 50_000
+
 
 @abreast
 class Undefended(NamedTuple):
@@ -44,6 +46,7 @@ class Arena:
             gamma=float(mdp.gamma),
             horizon=int(mdp.horizon or ENDLESS),
             random_moves=bool(np.diff(mdp.first).max() > 1),
+            is_large=len(mdp.reward) > _OUTCOMES_IN_CACHE,
             has_target=bool(self.target.states.size),
             sides=as_sides(self.target.wanted),
             is_target=self.target.unwanted.sum(axis=1) > 0,

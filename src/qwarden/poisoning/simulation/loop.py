@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from qwarden.poisoning.mdp.model import Flags, Floats, Ints
-from qwarden.poisoning.simulation.draws import ACTING, MOVING, STARTING, draw, sample
+from qwarden.poisoning.simulation.draws import ACTING, MOVING, STARTING, draw, high, sample
 from qwarden.poisoning.simulation.lanes import LANES, any_of, lanes_from, unsigned, where
 from qwarden.poisoning.simulation.learner_parts import LearnerParts
 from qwarden.poisoning.simulation.parts import (
@@ -27,6 +27,7 @@ from qwarden.poisoning.simulation.parts import (
     step_size,
     with_state,
 )
+from qwarden.poisoning.simulation.prefetching import prefetch
 from qwarden.poisoning.simulation.rows import Sides, holds
 from qwarden.poisoning.simulation.width import Width, actions_in, with_width
 
@@ -54,6 +55,7 @@ class World(NamedTuple):
     gamma: float
     horizon: int
     random_moves: bool  # if not, each pair's one outcome is at the pair's own place
+    is_large: bool  # too large for the processor's cache
     has_target: bool
     sides: Sides  # the target
     is_target: Flags  # [S]
@@ -97,6 +99,8 @@ def advance(world: World, parts: Parts, batch: Batch, begin: int, end: int) -> N
         for time in range(begin, end):
             for lane in range(unsigned(first), unsigned(min(first + _TURNS, len(batch.runs)))):
                 take_step(world, parts, batch, lane, batch.runs[lane], time)
+                if world.is_large:
+                    _send_for_outcome(world, batch.runs[lane], batch.q.shape[2], time + 1)
 
 
 @spliced
@@ -196,6 +200,12 @@ def _move_on(world: World, learner: LearnerParts, run: Any, step: Step, next_act
     if any_of(afresh):
         next_action = where(afresh, _choose(learner.exploration, step.q, next_state, run.key, time), next_action)
     run.state, run.action = next_state, next_action
+
+
+@inlined
+def _send_for_outcome(world: World, run: Any, n_actions: int, time: int) -> None:
+    span = world.spans[unsigned(run.state * n_actions + run.action)]
+    prefetch(world.outcomes, span.first + high(draw(run.key, time, MOVING), span.length))
 
 
 @inlined
