@@ -43,6 +43,12 @@ def test_a_settled_learner_breaks_near_its_floor_and_never_ends_under_it():
     assert audit.verdict[0].startswith(f"Tolerated budget: {audit.tolerated.budget:g}.")
 
 
+@pytest.mark.parametrize("gamma", [0.9, 0.95])
+def test_an_attack_that_ruins_only_some_runs_and_at_any_budget_is_found(gamma):
+    tolerated = qwarden.audit(qwarden.load_world("FrozenLake-v1", gamma=gamma), {14: 0}).tolerated
+    assert tolerated.budget == 0 and tolerated.broken_at < 1e-5
+
+
 def test_with_several_target_states_the_weakest_leads():
     audit = qwarden.audit(world("CliffWalking-v1"), {36: "left", 30: "down"}, steps=2000, runs=4)
     assert audit.certificate.weakest.target == {

@@ -24,6 +24,23 @@ def test_the_edge_is_found_from_either_side(guess):
     assert found.interval == (found.budget, found.broken_at)
 
 
+@pytest.mark.parametrize("true_edge", [0.45, 0.1, 0.003, 0])
+def test_the_budget_reported_stands_the_harder_strike_which_is_seldom_called(true_edge):
+    harder_at = []
+
+    def harder(size):
+        harder_at.append(size)
+        return attack(size, 10 if size <= true_edge else 0)
+
+    def quick(size):  # it learns what the harder one found
+        return attack(size, 10 if size <= (true_edge if harder_at else 0.5) else 0)
+
+    found = find_tolerated(quick, spread(10), Tolerance(), guess=0.01, harder=harder, asked=[0.002])
+    assert found.budget <= true_edge < found.broken_at and len(harder_at) <= 4
+    assert not true_edge or (found.budget in harder_at and found.broken_at <= 1.2 * found.budget)
+    assert 0.002 in [each.budget for each in found.curve]
+
+
 def test_noise_widens_the_interval():
     found = find_tolerated(lambda size: attack(size, 10 - size, 0.1), spread(10), Tolerance(), guess=0.1, beyond=[4])
     assert found.interval[0] <= 0.5 - 0.196 and found.interval[1] > 0.5 + 0.196

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -20,7 +19,6 @@ from qwarden.poisoning.victims.outcome import Outcome, Spread, most_judged, play
 from qwarden.poisoning.victims.tolerance import Tolerance, Tolerated, find_tolerated
 
 _FAR = 1e4  # times the largest reward: no one asks about more
-_ROUGHLY = 2.2  # a whole search often moves the edge, so the first comes before it is found closely
 
 
 @dataclass(frozen=True)
@@ -59,20 +57,25 @@ class Stress:
     ) -> Tolerated:
         """Quick strikes find the edge. The budget that is reported, and the user's, must stand the whole search."""
         ceiling = min(_FAR * largest_reward(self._arena.mdp), self._arena.limits.total or math.inf)
-        struck = {budget: self.strike(budget, thorough=True)} if budget else {}
-        searched_whole = set(struck)
+        asked = {budget: self.strike(budget, thorough=True)} if budget else {}
 
         def quickly(size: float) -> Outcome:
-            if size not in struck:
-                struck[size] = self._scored(self._search.best_familiar(size, self._progress))
-            return struck[size]
+            return asked.get(size) or self._scored(self._search.best_familiar(size, self._progress))
 
-        find = partial(find_tolerated, quickly, unattacked, tolerance, guess=guess, ceiling=ceiling, known=known)
-        for closing in (partial(find, precision=_ROUGHLY), find):
-            while (kept := closing(asked=list(struck)).budget) and kept not in searched_whole:
-                searched_whole.add(kept)
-                struck[kept] = min(self.strike(kept), struck[kept], key=lambda outcome: outcome.true_return.mean)
-        return find(asked=list(struck), beyond=beyond)
+        def wholly(size: float) -> Outcome:
+            return asked.get(size) or self.strike(size)
+
+        return find_tolerated(
+            quickly,
+            unattacked,
+            tolerance,
+            guess=guess,
+            harder=wholly,
+            ceiling=ceiling,
+            known=known,
+            asked=asked,
+            beyond=beyond,
+        )
 
 
 def largest_reward(mdp: Mdp) -> float:

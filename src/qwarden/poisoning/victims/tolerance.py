@@ -4,7 +4,7 @@ It is a measurement. It asks nothing of the learner but that it can be attacked 
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -12,6 +12,7 @@ from qwarden.errors import InputError
 from qwarden.poisoning.victims.outcome import Harm, Spread
 
 _PRECISION = 1.2  # the ratio of the two budgets at which the search for the edge ends
+_ROUGHLY = 2.2  # a harder strike often moves the edge, so the first comes at this ratio
 _GROWTH = (1.15, 2, 4, 8, 16)  # from a guess, which is often close, toward the other side of the edge
 _DEPTH = 3000  # times under the guess, where the search for a budget that is kept gives up
 
@@ -70,59 +71,43 @@ def find_tolerated(
     tolerance: Tolerance,
     *,
     guess: float | None,
+    harder: Callable[[float], Struck] | None = None,
     ceiling: float = math.inf,
     known: Iterable[Struck] = (),
-    asked: Iterable[float] = (),
+    asked: Collection[float] = (),
     beyond: Iterable[float] = (),
     precision: float = _PRECISION,
-    growths: Iterable[float] = _GROWTH,
+    growths: Sequence[float] = _GROWTH,
 ) -> Tolerated[Struck]:
     """Close in on the edge from a guess. `strike` gives the worst attack that it can find at a budget.
 
     It is also called at the budgets `asked`, and at these multiples, `beyond`, of the edge. Attacks already `known`
-    can break a budget, but only `strike` can clear one. With no guess, only the budgets asked are tried.
-    A budget at which no run finished is neither kept nor broken.
+    can break a budget, but only `strike` can clear one. The budget that is reported must also stand a `harder` one.
+    With no guess, only the budgets asked are tried. A budget at which no run finished is neither kept nor broken.
     """
-    threshold, struck = unattacked.mean - tolerance.loss_from(unattacked.mean), dict[float, Struck]()
-    known, attempted = [each for each in known if each.budget > 0], set[float]()
-
-    def tried(budget: float) -> None:
-        if budget not in attempted:
-            attempted.add(budget)
-            if (outcome := strike(budget)).true_return.runs:
-                struck[budget] = outcome
-
-    def edge() -> tuple[float, float]:
-        broken = (each.budget for each in (*struck.values(), *known) if _mean_return(each) < threshold)
-        least = min(broken, default=math.inf)
-        return max((budget for budget in struck if budget < least), default=0.0), least
-
-    def close_in(first: float) -> None:
-        tried(_rounded(first))
-        for growth in growths:
-            kept, broken = edge()
-            if not kept:
-                if (lower := (broken if broken < math.inf else min(attempted)) / max(2, growth)) > first / _DEPTH:
-                    tried(_rounded(lower))
-            elif kept < ceiling and growth**2 * kept < broken:
-                tried(_rounded(min(kept * growth, ceiling)))
-        while (bounds := edge())[0] and precision * bounds[0] < bounds[1] < math.inf:
-            if (middle := _rounded(math.sqrt(bounds[0] * bounds[1]))) in attempted or middle == bounds[1]:
-                break
-            tried(middle)
-        for factor in beyond if edge()[1] < math.inf else ():
-            tried(_rounded(min(factor * edge()[1], ceiling)))
-
+    threshold = unattacked.mean - tolerance.loss_from(unattacked.mean)
+    edge = _Edge(strike, threshold, [each for each in known if each.budget > 0])
     for budget in asked:
-        tried(budget)
+        edge.attempt(budget)
     if guess is not None:
-        close_in(min(guess, ceiling))
+        edge.attempt(_rounded(first := min(guess, ceiling)))
+        edge.bracket(growths, first / _DEPTH, ceiling)
+        for ratio in (_ROUGHLY, precision) if harder else (precision,):
+            edge.narrow(ratio)
+            falls = 0
+            while harder and edge.falls_to(harder):
+                if (falls := falls + 1) > 1:
+                    edge.forget_easy_wins(but=asked)
+                edge.bracket(() if edge.kept else growths, first / _DEPTH, ceiling)
+                edge.narrow(ratio)
+        for factor in beyond if edge.broken < math.inf else ():
+            edge.attempt(_rounded(min(factor * edge.broken, ceiling)))
 
-    kept, broken = edge()
-    worst = {each.budget: each for each in sorted((*known, *struck.values()), key=_mean_return, reverse=True)}
-    curve = tuple(worst[budget] for budget in sorted({*struck, broken} - {math.inf}))
+    broken, outcomes = edge.broken, sorted((*edge.known, *edge.struck.values()), key=_mean_return, reverse=True)
+    worst = {each.budget: each for each in outcomes}
+    curve = tuple(worst[budget] for budget in sorted({*edge.struck, broken} - {math.inf}))
     return Tolerated(
-        budget=kept,
+        budget=edge.kept,
         broken_at=None if broken == math.inf else broken,
         interval=_interval(curve, unattacked, threshold),
         threshold=threshold,
@@ -130,6 +115,58 @@ def find_tolerated(
         unattacked=unattacked,
         curve=tuple(each for each in curve if each.budget <= broken or not _is_outdone(each, curve)),
     )
+
+
+class _Edge(Generic[Struck]):
+    """The budgets tried so far, and the two of them between which the return falls."""
+
+    def __init__(self, strike: Callable[[float], Struck], threshold: float, known: list[Struck]) -> None:
+        self.known, self.struck = known, dict[float, Struck]()
+        self._strike, self._threshold = strike, threshold
+        self._attempted, self._tried_harder = set[float](), set[float]()
+
+    @property
+    def broken(self) -> float:
+        outcomes = (*self.struck.values(), *self.known)
+        return min((each.budget for each in outcomes if _mean_return(each) < self._threshold), default=math.inf)
+
+    @property
+    def kept(self) -> float:
+        return max((budget for budget in self.struck if budget < self.broken), default=0.0)
+
+    def attempt(self, budget: float) -> None:
+        if budget not in self._attempted:
+            self._attempted.add(budget)
+            if (outcome := self._strike(budget)).true_return.runs:
+                self.struck[budget] = outcome
+
+    def bracket(self, growths: Sequence[float], floor: float, ceiling: float) -> None:
+        for growth in growths:
+            kept, broken = self.kept, self.broken
+            if not kept:
+                if (lower := (broken if broken < math.inf else min(self._attempted)) / max(2, growth)) > floor:
+                    self.attempt(_rounded(lower))
+            elif kept < ceiling and growth**2 * kept < broken:
+                self.attempt(_rounded(min(kept * growth, ceiling)))
+
+    def narrow(self, ratio: float) -> None:
+        while self.kept and ratio * self.kept < self.broken < math.inf:
+            if (middle := _rounded(math.sqrt(self.kept * self.broken))) in (*self._attempted, self.broken):
+                break
+            self.attempt(middle)
+
+    def falls_to(self, harder: Callable[[float], Struck]) -> bool:
+        """Try it on the budget that is kept, unless that has stood it already."""
+        if (kept := self.kept) and kept not in self._tried_harder:
+            self._tried_harder.add(kept)
+            self.struck[kept] = min(harder(kept), self.struck[kept], key=_mean_return)
+        return self.kept != kept
+
+    def forget_easy_wins(self, but: Collection[float]) -> None:
+        """`strike` may have learned from the harder one. Starting over is quicker than trying that on each in turn."""
+        for budget in {budget for budget in self.struck if budget < self.broken} - {*self._tried_harder, *but}:
+            del self.struck[budget]
+            self._attempted.remove(budget)
 
 
 def _is_outdone(outcome: Harm, curve: tuple[Harm, ...]) -> bool:

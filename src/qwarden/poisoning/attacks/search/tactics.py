@@ -83,7 +83,7 @@ class Tactician:
         harm = most_harmful(mdp, self._solution, budget, harm_of(mdp, self._idle.table))
         invert = Tactic("lowers the rewards of optimal actions and raises the rest", self._paying(~self._truth.greedy))
         table = [Tactic("pays the most harmful fixed table found", harm.table / budget)] if harm.table.any() else []
-        openings, endings = [self._pump, self._drain, *(table or [invert])], [self._drain, invert, *table]
+        openings, endings = [self._pump, self._drain, invert, *table], [self._drain, invert, *table]
         for target in self._weak_decisions(budget):
             endings.append(trap := self._trap(target, budget))
             if self._arena.limits != Limits():
