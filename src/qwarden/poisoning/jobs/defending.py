@@ -93,13 +93,14 @@ def defend(
         limits or Limits(),
     )
     effort, setting = Effort(runs=runs, steps=steps, seed=seed, threads=threads), set_up(world, learner)
-    mdp, goal, solution = setting.mdp, find_target(setting.mdp, target), solve(setting.mdp)
+    mdp, goal = setting.mdp, find_target(setting.mdp, target)
     names = list(dict.fromkeys(("none", *(defences or DEFENCES))))
     for name in set(names) - {"harden"}:
         find_defence(mdp, name)  # a mistyped name stops us now, and not after the work
     plain = Arena(mdp, goal or Target.of(mdp, mdp.allowed), setting.victim)
-    guess, trials = first_guess(mdp, floor_holds_below(mdp, solution, tolerance)), list[DefenceTrial]()
     with preparing_defences(setting, names, limits, aimed=bool(goal and budget), effort=effort):
+        solution, trials = solve(mdp), list[DefenceTrial]()
+        guess = first_guess(mdp, floor_holds_below(mdp, solution, tolerance))
         for name in names:
             hardened_for = (budget or _HARDENED_FOR * guess) if name == "harden" else None
             arena = defended(plain, name, hardened_for or 0.0)

@@ -1,6 +1,7 @@
 """Running the loop, a batch of runs at a time. Only the batches that are running hold Q-tables."""
 
 from dataclasses import dataclass
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ MAX_THREADS = 1024
 _BYTES_A_BATCH = 2**24
 _RUNS_A_BATCH = 64
 _FEWEST_ABREAST = LANES // 2  # empty lanes cost as much as full ones
-_WORK_A_CALL = 2**24  # steps × actions: a fraction of a second, so that Ctrl-C is heard
+_FIRST_STRIDE, _GROWTH, _SECONDS_A_CALL = 256, 4, 0.02
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,8 +48,8 @@ class Driver:
     def __init__(self, arena: Arena, attack: Attack, budget: float, steps: int, runs: int = LANES) -> None:
         self._arena, self._parts = arena, arena.parts(attack, budget, steps)
         sample = arena.new_batch(self._parts, 0, range(1))
-        self.bytes_a_run = sum(array.nbytes for array in sample)
-        self.most_runs = max(1, _BYTES_A_BATCH // self.bytes_a_run)  # in a batch
+        fitting = max(1, _BYTES_A_BATCH // sum(array.nbytes for array in sample))
+        self.most_runs, self._stride = fitting // LANES * LANES or fitting, _FIRST_STRIDE
         self._advance = compiled(*call_for(arena, self._parts, sample, min(runs, self.most_runs)))
 
     def batches(self, runs: int, threads: int | None) -> list[range]:
@@ -64,11 +65,14 @@ class Driver:
         return batch
 
     def advance(self, batch: Batch, begin: int, end: int, tick: Tick) -> None:
-        arena = self._arena
-        stride = max(1, _WORK_A_CALL // (len(batch.runs) * (arena.mdp.n_actions + arena.defence.slots)))
-        for time in range(begin, end, stride):
-            self._advance(arena.world, self._parts, batch, time, min(time + stride, end))
-            tick(min(stride, end - time) / self._parts.steps)
+        """In calls that grow until they take a moment, so that Ctrl-C is heard however slow the parts are."""
+        while begin < end:
+            stop, began = min(begin + self._stride, end), perf_counter()
+            self._advance(self._arena.world, self._parts, batch, begin, stop)
+            if stop < end and perf_counter() - began < _SECONDS_A_CALL:
+                self._stride = _GROWTH * (stop - begin)
+            tick((stop - begin) / self._parts.steps)
+            begin = stop
 
 
 def call_for(arena: Arena, parts: Parts, sample: Batch, runs: int) -> tuple[Any, ...]:
