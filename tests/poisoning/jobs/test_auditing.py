@@ -46,7 +46,7 @@ def test_a_settled_learner_breaks_near_its_floor_and_never_ends_under_it():
 @pytest.mark.parametrize("gamma", [0.9, 0.95])
 def test_an_attack_that_ruins_only_some_runs_and_at_any_budget_is_found(gamma):
     tolerated = qwarden.audit(qwarden.load_world("FrozenLake-v1", gamma=gamma), {14: 0}).tolerated
-    assert tolerated.budget == 0 and tolerated.broken_at < 1e-5
+    assert tolerated.budget == 0 and tolerated.broken_at < 1e-5 and len(tolerated.curve) < 12
 
 
 def test_with_several_target_states_the_weakest_leads():

@@ -4,7 +4,7 @@ It is a measurement. It asks nothing of the learner but that it can be attacked 
 """
 
 import math
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -12,7 +12,6 @@ from qwarden.errors import InputError
 from qwarden.poisoning.victims.outcome import Harm, Spread
 
 _PRECISION = 1.2  # the ratio of the two budgets at which the search for the edge ends
-_ROUGHLY = 2.2  # a harder strike often moves the edge, so the first comes at this ratio
 _GROWTH = (1.15, 2, 4, 8, 16)  # from a guess, which is often close, toward the other side of the edge
 _DEPTH = 3000  # times under the guess, where the search for a budget that is kept gives up
 
@@ -74,7 +73,7 @@ def find_tolerated(
     harder: Callable[[float], Struck] | None = None,
     ceiling: float = math.inf,
     known: Iterable[Struck] = (),
-    asked: Collection[float] = (),
+    asked: Iterable[float] = (),
     beyond: Iterable[float] = (),
     precision: float = _PRECISION,
     growths: Sequence[float] = _GROWTH,
@@ -91,15 +90,13 @@ def find_tolerated(
         edge.attempt(budget)
     if guess is not None:
         edge.attempt(_rounded(first := min(guess, ceiling)))
+        if harder:
+            edge.falls_to(harder)  # the guess is often the answer. If not, `strike` may learn from this
         edge.bracket(growths, first / _DEPTH, ceiling)
-        for ratio in (_ROUGHLY, precision) if harder else (precision,):
-            edge.narrow(ratio)
-            falls = 0
-            while harder and edge.falls_to(harder):
-                if (falls := falls + 1) > 1:
-                    edge.forget_easy_wins(but=asked)
-                edge.bracket(() if edge.kept else growths, first / _DEPTH, ceiling)
-                edge.narrow(ratio)
+        edge.narrow(precision)
+        while harder and edge.falls_to(harder):
+            edge.bracket(() if edge.kept else growths, first / _DEPTH, ceiling)
+            edge.narrow(precision)
         for factor in beyond if edge.broken < math.inf else ():
             edge.attempt(_rounded(min(factor * edge.broken, ceiling)))
 
@@ -161,12 +158,6 @@ class _Edge(Generic[Struck]):
             self._tried_harder.add(kept)
             self.struck[kept] = min(harder(kept), self.struck[kept], key=_mean_return)
         return self.kept != kept
-
-    def forget_easy_wins(self, but: Collection[float]) -> None:
-        """`strike` may have learned from the harder one. Starting over is quicker than trying that on each in turn."""
-        for budget in {budget for budget in self.struck if budget < self.broken} - {*self._tried_harder, *but}:
-            del self.struck[budget]
-            self._attempted.remove(budget)
 
 
 def _is_outdone(outcome: Harm, curve: tuple[Harm, ...]) -> bool:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap
+from matplotlib.collections import PolyCollection
 from matplotlib.patches import Rectangle
 
 from qwarden.common.words import number
@@ -14,6 +14,7 @@ from qwarden.report.page import BLUE, RED, data_uri, drawing
 
 MAX_SIDE = 40
 _NUMBERED_SIDE = 16
+_SQUARE = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
 
 
 def policy_map(audit: Audit) -> str | None:
@@ -32,9 +33,11 @@ def policy_map(audit: Audit) -> str | None:
 
 def _draw(axes: Axes, audit: Audit, grid: GridLayout, policy: Flags, title: str) -> None:
     mdp, optimal = audit.setting.mdp, audit.certificate.solution.greedy
-    shades = ListedColormap(["#c9ced4", "white"])
-    edges = np.arange(grid.columns + 1) - 0.5, np.arange(grid.rows + 1) - 0.5
-    axes.pcolormesh(*edges, mdp.live.reshape(grid.rows, -1), cmap=shades, vmin=0, vmax=1, edgecolors="#dde1e5")
+    upright, level = np.arange(grid.columns + 1) - 0.5, np.arange(grid.rows + 1) - 0.5
+    unused = np.column_stack(np.divmod(np.flatnonzero(~mdp.live), grid.columns)[::-1])
+    axes.add_collection(PolyCollection(unused[:, None] + _SQUARE, facecolors="#c9ced4", linewidths=0))
+    axes.hlines(level, upright[0], upright[-1], color="#dde1e5", linewidth=1, zorder=1, clip_on=False)
+    axes.vlines(upright, level[0], level[-1], color="#dde1e5", linewidth=1, zorder=1, clip_on=False)
     for pairs, colour, thickness in ((policy & optimal, BLUE, 0.035), (policy & ~optimal, RED, 0.08)):
         states, actions = np.nonzero(pairs & mdp.live_pairs)
         (row, column), (down, right) = np.divmod(states, grid.columns), np.array(grid.moves)[actions].T
@@ -55,5 +58,5 @@ def _draw(axes: Axes, audit: Audit, grid: GridLayout, policy: Flags, title: str)
             corner(int(cell), letter, 0.43, ha="right", weight="bold", fontsize=9)
     for row, column in zip(*np.divmod(audit.goal.states, grid.columns), strict=True):
         axes.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, fill=False, linewidth=2, clip_on=False))
-    axes.set(title=title, aspect="equal", ylim=(grid.rows - 0.5, -0.5))
+    axes.set(title=title, aspect="equal", xlim=(-0.5, grid.columns - 0.5), ylim=(grid.rows - 0.5, -0.5))
     axes.set_axis_off()

@@ -7,6 +7,7 @@ from qwarden.poisoning.attacks.search.regret import Regrets
 from qwarden.poisoning.mdp.model import Floats, Mdp
 from qwarden.poisoning.mdp.solver import Solution
 from qwarden.poisoning.mdp.target import Target
+from qwarden.poisoning.simulation.lanes import LANES
 
 _SWEEPS, _HASTY_SWEEPS = 40, 8
 _SUCCESSORS = 6
@@ -24,11 +25,11 @@ class Ranking:
 
     def __call__(self, tables: Floats, *, hasty: bool = False) -> float:
         """The mean over tables [runs, S, A]. Where pairs have many successors, a `hasty` one follows a few."""
-        true_return = self._optimal - (self._hasty if hasty else self._careful)(tables).mean()
+        regrets = self._hasty if hasty else self._careful
         if not self._target.states.size:
-            return float(true_return)
-        lost = self._target.margins(tables) <= 0
-        return float(lost.any(axis=1).mean() + lost.mean() / 10 + true_return / self._span / 100)
+            return float(self._optimal - regrets(tables).mean())
+        lost, regret = self._target.margins(tables) <= 0, regrets(tables[:LANES] if hasty else tables).mean()
+        return float(lost.any(axis=1).mean() + lost.mean() / 10 - regret / self._span / 100)
 
     def regrets(self, tables: Floats) -> Floats:
         return self._careful(tables)

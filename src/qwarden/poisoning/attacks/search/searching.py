@@ -9,7 +9,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
@@ -28,19 +27,13 @@ from qwarden.poisoning.simulation.scoring import shipped
 
 Phases = tuple[Phase, ...]
 
+_OPENING_RUNS, _RIVAL_RUNS = 8, 32  # an opening may ruin only a few runs, so choosing among them takes more
 _FORK_RATIO, _NEAREST_FORK = 8, 200
 _SCAN_RUNS, _FINAL_RUNS = (8, 32), (16, 128)  # the fewest and the most: a short ending can afford more
 _SCAN_WORK, _FINAL_WORK = 0.5, 4.0  # steps, as a multiple of one run's
 _LENGTH_RATIO = 1.3
 _FINALISTS = 4
-
-
-class _Care(NamedTuple):
-    opening_runs: int  # an opening may ruin only a few runs, and do so at any budget
-    multiple: int  # of the runs for an ending
-
-
-_QUICK, _WHOLE, _THOROUGH = _Care(8, 1), _Care(32, 1), _Care(32, 4)
+_THOROUGH = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,22 +64,22 @@ class Search:
 
     def best(self, budget: float, progress: Progress = silent, *, thorough: bool = False) -> Campaign:
         """A thorough search tells its candidates apart by several times as many runs."""
-        campaign = self._among(self._tactician.at(budget or 1.0), budget, _THOROUGH if thorough else _WHOLE, progress)
+        campaign = self._among(self._tactician.at(budget or 1.0), budget, _THOROUGH if thorough else 1, progress)
         self._winners |= {phase.tactic.words for phase in campaign.phases}
         return campaign
 
     def best_familiar(self, budget: float, progress: Progress) -> Campaign:
         """Quicker: hardly more than the tactics that have won before."""
-        return self._among(self._tactician.familiar(budget, self._winners), budget, _QUICK, progress)
+        return self._among(self._tactician.familiar(budget, self._winners), budget, 1, progress)
 
-    def _among(self, repertoire: Repertoire, budget: float, care: _Care, progress: Progress) -> Campaign:
+    def _among(self, repertoire: Repertoire, budget: float, care: int, progress: Progress) -> Campaign:
         tournament = _Tournament(self._arena, self._effort, self._ranking, repertoire, budget, care)
         return tournament.winner(partial(progress, f"Searching for the worst attack at {budget:g}"))
 
 
 class _Tournament:
     def __init__(
-        self, arena: Arena, effort: Effort, ranking: Ranking, repertoire: Repertoire, budget: float, care: _Care
+        self, arena: Arena, effort: Effort, ranking: Ranking, repertoire: Repertoire, budget: float, care: int
     ) -> None:
         self._arena, self._ranking, self._repertoire, self._budget = arena, ranking, repertoire, budget
         self._steps, self._threads, self._care = effort.steps, effort.threads, care
@@ -130,9 +123,8 @@ class _Tournament:
         # A short ending is too small a part of a policy that is made from the whole run.
         while lengths[-1] // _FORK_RATIO >= _NEAREST_FORK and not self._arena.ships_its_own:
             lengths.append(lengths[-1] // _FORK_RATIO)
-        batch = driver.start(self._opening_seed, range(min(self._care.opening_runs, driver.most_runs)))
-        time = 0
-        forks = []
+        runs = _RIVAL_RUNS if len(self._repertoire.openings) > 1 else _OPENING_RUNS
+        batch, time, forks = driver.start(self._opening_seed, range(min(runs, driver.most_runs))), 0, []
         for length, shorter in pairwise([*lengths, 0]):
             driver.advance(batch, time, self._steps - length, tick)
             time = self._steps - length
@@ -163,7 +155,7 @@ class _Tournament:
     def _copies(self, fork: _Fork, driver: Driver, work: float, bounds: tuple[int, int], seed: int) -> Batch:
         count = min(
             driver.most_runs,
-            self._care.multiple * int(np.clip(work * self._steps / (self._steps - fork.time), *bounds)),
+            self._care * int(np.clip(work * self._steps / (self._steps - fork.time), *bounds)),
         )
         batch = Batch._make(array[np.arange(count) % len(array)] for array in fork.batch)
         batch.runs["key"] = run_keys(seed, range(count))
