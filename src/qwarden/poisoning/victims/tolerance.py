@@ -13,6 +13,7 @@ from qwarden.poisoning.victims.outcome import Harm, Spread
 
 _PRECISION = 1.2  # the ratio of the two budgets at which the search for the edge ends
 _GROWTH = (1.15, 2, 4, 8, 16)  # from a guess, which is often close, toward the other side of the edge
+_FAR = 4  # times over the guess. A budget kept there has more likely met the wrong attack
 _DEPTH = 3000  # times under the guess, where the search for a budget that is kept gives up
 
 Struck = TypeVar("Struck", bound=Harm)
@@ -93,6 +94,8 @@ def find_tolerated(
         if harder:
             edge.falls_to(harder)  # the guess is often the answer. If not, `strike` may learn from this
         edge.bracket(growths, first / _DEPTH, ceiling)
+        if harder and edge.kept > _FAR * first:
+            edge.falls_to(harder)
         edge.narrow(precision)
         while harder and edge.falls_to(harder):
             edge.bracket(() if edge.kept else growths, first / _DEPTH, ceiling)
