@@ -15,15 +15,19 @@ from common import verdict
 from interfaces import as_command
 
 ROOT, RELEASE, TARGET = Path(__file__).resolve().parents[1], "fa06dba", 0.6
-COLD = "audit grid:6 --target 1=0"
-WARM = (  # grid:14 and grid:60 were never profiled, so nothing is tuned to them
+COLD = "audit grid:8 --target 2=3"
+UNTUNED = (
     COLD,
-    "audit CliffWalkingSlippery-v1",
-    "audit FrozenLake-v1 --gamma 0.95 --target 14=0",
-    "audit grid:14",
-    "certify FrozenLake8x8-v1 --target 62=3 --budget 0.001",
-    "certify grid:60 --target 70=0 --budget 0.01",
+    "audit chain:12",
+    "audit grid:18",
+    "audit CliffWalking-v1 --gamma 0.95 --target 24=0",
+    "audit FrozenLake8x8-v1 --gamma 0.97",
+    "audit Taxi-v4 --env-arg is_rainy=true --gamma 0.95",
+    "certify CliffWalkingSlippery-v1 --target 25=3 --budget 0.01",
+    "certify grid:45 --target 50=0 --budget 0.01",
+    "certify Taxi-v4 --env-arg is_rainy=true --gamma 0.95 --target 468=1",
 )
+SLOWEST_KNOWN = ("audit FrozenLake-v1 --gamma 0.95 --target 14=0",)
 
 
 def main():
@@ -43,7 +47,7 @@ def main():
             return verdict(f"{label}: {now:.1f} s against {then:.1f} s, {now / then:.2f}", now <= TARGET * then)
 
         met = [compare(f"{COLD}, with nothing compiled", COLD, 1)]
-        met += [compare(command, command, 2) for command in WARM]
+        met += [compare(command, command, 2) for command in (*UNTUNED, *SLOWEST_KNOWN)]
     return all(met)
 
 

@@ -8,4 +8,4 @@ from pathlib import Path
 @cache
 def source_digest() -> str:
     sources = sorted(Path(__file__).parents[1].rglob("*.py"))
-    return sha256("".join(path.read_text("utf-8") for path in sources).encode()).hexdigest()
+    return sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
