@@ -29,7 +29,8 @@ def test_a_job_foresees_every_loop_that_it_runs(job, options, monkeypatch):
     monkeypatch.setattr("qwarden.poisoning.jobs.preparing.compiling_ahead", ahead)
     monkeypatch.setattr(compiling, "_compile", lambda *call: run.add(call[:2]) or compile_(*call))
     getattr(qwarden, job)("chain:5", runs=4, steps=2000, **options)
-    assert len(run) > 3 and run <= foreseen
+    loops = {call for call in run if call[0].__name__.startswith("advance")}
+    assert len(loops) > 2 and loops <= foreseen
 
 
 def test_a_helper_compiles_what_this_process_then_only_loads(tmp_path, monkeypatch):

@@ -154,8 +154,7 @@ class _Tournament:
 
     def _copies(self, fork: _Fork, driver: Driver, work: float, bounds: tuple[int, int], seed: int) -> Batch:
         count = min(
-            driver.most_runs,
-            self._care * int(np.clip(work * self._steps / (self._steps - fork.time), *bounds)),
+            driver.most_runs, self._care * int(np.clip(work * self._steps / (self._steps - fork.time), *bounds))
         )
         batch = Batch._make(array[np.arange(count) % len(array)] for array in fork.batch)
         batch.runs["key"] = run_keys(seed, range(count))
