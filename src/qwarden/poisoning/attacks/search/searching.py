@@ -123,7 +123,8 @@ class _Tournament:
         # A short ending is too small a part of a policy that is made from the whole run.
         while lengths[-1] // _FORK_RATIO >= _NEAREST_FORK and not self._arena.ships_its_own:
             lengths.append(lengths[-1] // _FORK_RATIO)
-        runs = _RIVAL_RUNS if len(self._repertoire.openings) > 1 else _OPENING_RUNS
+        rival_runs = _RIVAL_RUNS // 2 if self._arena.world.is_large else _RIVAL_RUNS
+        runs = rival_runs if len(self._repertoire.openings) > 1 else _OPENING_RUNS
         batch, time, forks = driver.start(self._opening_seed, range(min(runs, driver.most_runs))), 0, []
         for length, shorter in pairwise([*lengths, 0]):
             driver.advance(batch, time, self._steps - length, tick)
