@@ -55,7 +55,7 @@ class Program:
             np.append(self._scaled(margin) - self._gap, -open_ended[equal]),
             np.append(open_ended, -self._gap[equal]),
         )
-        return self._minimise(np.ones(1), rows, Bounds(0, np.inf))
+        return self._minimise(np.ones(1), rows, Bounds(0, np.inf), presolve=False)  # it costs more than it saves
 
     @cached_property
     def _with_budget(self) -> sparse.csr_array:
@@ -149,7 +149,9 @@ class Program:
         rounding = _ROUNDING * weights @ (abs(rows) @ np.maximum(np.abs(low), np.abs(high)) + np.abs(limits))
         return float((total - rounding) / weights.sum() * self._unit - self._solution.tie), self._value(result)
 
-    def _minimise(self, costs: Floats, rows: LinearConstraint, bounds: Bounds) -> Floats | None:
+    def _minimise(
+        self, costs: Floats, rows: LinearConstraint, bounds: Bounds, *, presolve: bool = True
+    ) -> Floats | None:
         """Over x, which is free and costs nothing, followed by the unknowns that `costs` and `bounds` describe."""
         free = np.full(len(self._free), np.inf)
         lower, upper = (np.broadcast_to(side, costs.shape) for side in (bounds.lb, bounds.ub))
@@ -158,7 +160,7 @@ class Program:
                 np.concatenate([np.zeros(len(free)), costs]),
                 constraints=rows,
                 bounds=Bounds(np.concatenate([-free, lower]), np.concatenate([free, upper])),
-                options={"time_limit": LP_SECONDS, "presolve": False},  # it costs more than it saves
+                options={"time_limit": LP_SECONDS, "presolve": presolve},
             )
         )
         return self._value(result)
