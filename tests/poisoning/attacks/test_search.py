@@ -90,9 +90,11 @@ def test_threads_change_nothing():
 @pytest.mark.parametrize("seed", range(6))
 def test_the_rough_return_is_near_the_exact_one(seed):
     mdp = random_world(seed, deterministic=seed % 2)
-    tables = np.where(mdp.allowed, np.random.default_rng(seed).integers(3, size=(5, *mdp.shape)), -np.inf)
-    exact = np.mean([policy_return(mdp, policy) for policy in greedy_actions(tables)])
-    assert Ranking(mdp, solve(mdp), Target.of(mdp, mdp.allowed))(tables) == pytest.approx(exact, abs=0.1)
+    tables = np.where(mdp.allowed, np.random.default_rng(seed).integers(3, size=(11, *mdp.shape)), -np.inf)
+    exact, truth = np.array([policy_return(mdp, policy) for policy in greedy_actions(tables)]), solve(mdp)
+    ranking = Ranking(mdp, truth, Target.of(mdp, mdp.allowed))
+    assert ranking(tables) == pytest.approx(exact.mean(), abs=0.1)
+    assert ranking.regrets(tables) == pytest.approx(truth.start_value - exact, rel=0.02, abs=1e-9)
 
 
 @pytest.mark.parametrize(
