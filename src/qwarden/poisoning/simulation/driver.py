@@ -60,9 +60,7 @@ class Driver:
         return [range(first, min(first + size, runs)) for first in range(0, runs, size)]
 
     def start(self, seed: int, runs: range) -> Batch:
-        batch = self._arena.new_batch(self._parts, seed, runs)
-        self._advance(self._arena.world, self._parts, batch, 0, 0)
-        return batch
+        return self._arena.new_batch(self._parts, seed, runs)
 
     def advance(self, batch: Batch, begin: int, end: int, tick: Tick) -> None:
         """In calls that grow until they take a moment, so that Ctrl-C is heard however slow the parts are."""

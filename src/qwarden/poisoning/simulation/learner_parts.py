@@ -29,7 +29,7 @@ class EpsilonGreedy(NamedTuple):
         values, bar, candidates = q[state], where(unsigned(draw) < self.threshold, -_LARGEST, top(q, state)), 0
         for action in range(actions_in(q)):
             candidates += values[action] >= bar
-        rank, chosen = np.int64(0) + high(draw, candidates), actions_in(q) - 1
+        rank, chosen = np.int64(0) + high(draw, candidates), actions_in(q) - 1  # signed, to go below 0
         for action in range(actions_in(q) - 1):
             rank -= values[action] >= bar
             chosen -= rank < 0

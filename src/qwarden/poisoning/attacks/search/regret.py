@@ -14,6 +14,7 @@ from qwarden.poisoning.mdp.solver import Solution
 from qwarden.poisoning.simulation.compiling import compiled
 from qwarden.poisoning.simulation.lanes import LANES, any_of, lanes_from, unsigned, where
 from qwarden.poisoning.simulation.parts import inlined
+from qwarden.poisoning.simulation.rows import top
 
 _FEWEST_SWEEPS = 4
 _WORK = 100_000  # links × sweeps
@@ -93,9 +94,7 @@ def _explore(world: _World, room: _Room, q: Floats) -> tuple[int, int]:
         room.order[index], room.seen[world.starts[index]] = world.starts[index], True
     while place < reached:
         state = room.order[place]
-        values, best, lost, leaving = q[state], -np.inf, 0.0, 0.0
-        for action in range(n_actions):
-            best = max(best, values[action])
+        values, best, lost, leaving = q[state], top(q, state), 0.0, 0.0
         for action in range(n_actions):
             pair, taken = unsigned(state * n_actions + action), values[action] >= best
             if not any_of(taken):
